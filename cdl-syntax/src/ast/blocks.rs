@@ -1,0 +1,390 @@
+//! The lines and blocks of a capture.
+
+use super::{Identity, Literal, Name, Path, Pattern, Template, Text, Value};
+use crate::Spanned;
+
+/// The captures of one file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Document {
+    /// The captures, as written.
+    pub captures: Vec<Spanned<Capture>>,
+    /// The comments after the last capture.
+    pub closing: Vec<Comment>,
+}
+
+/// `capture Name` and its block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Capture {
+    /// The capture's name.
+    pub name: Name,
+    /// Its directives, as written. The parser lets through at most one `source` and one `key`.
+    pub directives: Vec<Spanned<Directive>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+impl Capture {
+    /// The `source` block.
+    pub fn source(&self) -> Option<&Source> {
+        self.directives
+            .iter()
+            .find_map(|directive| match &directive.value {
+                Directive::Source(source) => Some(source),
+                _ => None,
+            })
+    }
+
+    /// What the `key` line says.
+    pub fn key(&self) -> Option<&Spanned<Identity>> {
+        self.directives
+            .iter()
+            .find_map(|directive| match &directive.value {
+                Directive::Key(key) => Some(&key.identity),
+                _ => None,
+            })
+    }
+
+    /// The operations of all the top-level `map` blocks, which run as one.
+    pub fn map_operations(&self) -> impl Iterator<Item = &Spanned<MapOperation>> {
+        self.directives
+            .iter()
+            .flat_map(|directive| match &directive.value {
+                Directive::Map(map) => map.operations.as_slice(),
+                _ => &[],
+            })
+    }
+
+    /// The capture's own `append` blocks, without those under `children` and `nested`.
+    pub fn appends(&self) -> impl Iterator<Item = &Append> {
+        self.directives
+            .iter()
+            .filter_map(|directive| match &directive.value {
+                Directive::Append(append) => Some(append),
+                _ => None,
+            })
+    }
+
+    /// The `children` and `nested` blocks, as written.
+    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
+        self.directives
+            .iter()
+            .filter_map(|directive| match &directive.value {
+                Directive::Scope(scope) => Some(scope),
+                _ => None,
+            })
+    }
+}
+
+/// A line directly under `capture`, with its block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum Directive {
+    /// `source kind`
+    Source(Source),
+    /// `key id`
+    Key(Key),
+    /// `map`
+    Map(Map),
+    /// `append Event`
+    Append(Append),
+    /// `children lines identified by number`, or `nested address`
+    Scope(Scope),
+}
+
+/// `source kind` and its settings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Source {
+    /// The kind, which may be any name.
+    pub kind: Name,
+    /// The settings, as written, repeats included.
+    pub settings: Vec<Spanned<Setting>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// A line under `source`, such as `poll 5m`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Setting {
+    /// The first word.
+    pub name: Name,
+    /// The rest of the line, verbatim, without outer spaces. It may be empty.
+    pub text: Spanned<String>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// The `key` line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Key {
+    /// What tells one item from another.
+    pub identity: Spanned<Identity>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// `map` and its block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Map {
+    /// The operations, in the order that they run.
+    pub operations: Vec<Spanned<MapOperation>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// A line under `map`, with its block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum MapOperation {
+    /// `target = source`
+    Entry(MapEntry),
+    /// `split source by ","`
+    Split(Split),
+}
+
+/// `target = source`, perhaps with `translate`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct MapEntry {
+    /// The field of the view that it sets.
+    pub target: Name,
+    /// Where the value comes from. An expression keeps its parentheses.
+    pub source: Spanned<Value>,
+    /// The lines under `translate`, where the entry has that word.
+    pub translate: Option<Vec<Spanned<Translation>>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// `"from" => to`
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Translation {
+    /// A string, or `*` for the fallback.
+    pub from: Spanned<Pattern>,
+    /// The replacement. A bare name is a string.
+    pub to: Spanned<Literal>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// `split source by "separator"` and its targets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Split {
+    /// The value to split. An expression keeps its parentheses.
+    pub source: Spanned<Value>,
+    /// The separator, which may be empty.
+    pub separator: Spanned<Text>,
+    /// Where the parts go.
+    pub targets: Vec<Spanned<SplitTarget>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// A line under `split`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct SplitTarget {
+    /// The field that takes a part. It has at least one segment.
+    pub path: Spanned<Path>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// `append Event` and its block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Append {
+    /// The event's type.
+    pub event: Name,
+    /// The `tag` lines, wherever they stood in the block.
+    pub tags: Vec<Spanned<Tag>>,
+    /// The `when` line.
+    pub when: Option<Spanned<When>>,
+    /// The event's properties, whether they stood under `when` or level with it.
+    pub mappings: Vec<Spanned<Mapping>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// A `tag` line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Tag {
+    /// The tag's value. A bare name, even `true`, is a string literal.
+    pub source: Spanned<Value>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// A `when` line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct When {
+    /// What follows the word.
+    pub trigger: Spanned<Trigger>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// The change that makes an `append` fire.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum Trigger {
+    /// `added`
+    Added,
+    /// `removed`
+    Removed,
+    /// `a`, or `a or b`: one or more paths.
+    Any(Vec<Spanned<Path>>),
+    /// `a and b`: two or more paths.
+    All(Vec<Spanned<Path>>),
+    /// `a from x to y`
+    Transition {
+        /// The field that changes.
+        path: Spanned<Path>,
+        /// Its old value.
+        from: Spanned<Pattern>,
+        /// Its new value.
+        to: Spanned<Pattern>,
+    },
+    /// `` `guard` ``
+    Guard(Template),
+    /// `` becomes `guard` ``
+    Becomes(Template),
+}
+
+/// `target = source` in an `append`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Mapping {
+    /// The event's property. It has at least one segment.
+    pub target: Spanned<Path>,
+    /// Where the value comes from.
+    pub source: Spanned<Value>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// A `children` or `nested` block.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Scope {
+    /// Where the collection or object is in the item. It has at least one segment.
+    pub path: Spanned<Path>,
+    /// Which of the two blocks this is.
+    pub kind: ScopeKind,
+    /// The block's `map`.
+    pub map: Option<Spanned<Map>>,
+    /// The block's appends.
+    pub appends: Vec<Spanned<Append>>,
+    /// The comments around it.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Trivia::is_empty")
+    )]
+    pub trivia: Trivia,
+}
+
+/// Whether a [`Scope`] is a collection or one object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+pub enum ScopeKind {
+    /// `children … identified by …`. The identity is never [`Identity::Other`].
+    Children(Spanned<Identity>),
+    /// `nested …`
+    Nested,
+}
+
+/// The comments and spacing that belong to a line.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Trivia {
+    /// The comment lines above it.
+    pub leading: Vec<Comment>,
+    /// Whether a blank line stands directly above it.
+    pub blank_above: bool,
+    /// The comment at its end, verbatim, with its `#` or `//`.
+    pub trailing: Option<Spanned<String>>,
+    /// The comment lines that end its block: indented under it, with no code after them there.
+    pub closing: Vec<Comment>,
+}
+
+impl Trivia {
+    /// Whether there is no comment and no blank line.
+    pub fn is_empty(&self) -> bool {
+        *self == Trivia::default()
+    }
+}
+
+/// A comment on a line of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Comment {
+    /// The comment, verbatim, with its `#` or `//`.
+    pub text: Spanned<String>,
+    /// Whether a blank line stands directly above it.
+    pub blank_above: bool,
+}
