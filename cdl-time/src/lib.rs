@@ -1,0 +1,12 @@
+#![doc = include_str!("../README.md")]
+
+mod convert;
+mod duration;
+mod error;
+#[cfg(feature = "serde")]
+mod serde;
+mod timestamp;
+
+pub use duration::Duration;
+pub use error::{ParseError, RangeError};
+pub use timestamp::Timestamp;
