@@ -27,11 +27,11 @@ impl fmt::Display for Severity {
 /// ```
 /// use cdl_syntax::{Diagnostic, Span};
 ///
-/// let diagnostic = Diagnostic::error("unknown_filter", Span::default(), "no filter named `uper`")
+/// let diagnostic = Diagnostic::error("expression.unknown_name", Span::default(), "no filter named `uper`")
 ///     .with_hint("did you mean `upper`?");
 /// assert_eq!(
 ///     diagnostic.to_string(),
-///     "error[unknown_filter] at line 1, column 1: no filter named `uper` (did you mean `upper`?)",
+///     "error[expression.unknown_name] at line 1, column 1: no filter named `uper` (did you mean `upper`?)",
 /// );
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

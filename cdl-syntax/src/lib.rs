@@ -1,9 +1,18 @@
-//! The syntax of the Change Data Capture Language.
+#![doc = include_str!("../README.md")]
 
 pub mod ast;
 mod diagnostic;
+mod format;
+mod parse;
+mod print;
 mod span;
+mod suggest;
+mod warnings;
 
 pub use ast::{Capture, Document};
 pub use diagnostic::{Diagnostic, ParseError, Severity};
+pub use format::{format_document, format_embedded};
+pub use parse::{Parsed, parse_capture, parse_document, parse_embedded};
 pub use span::{Span, Spanned};
+pub use suggest::nearest;
+pub use warnings::warnings;

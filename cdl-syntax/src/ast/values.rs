@@ -47,6 +47,30 @@ pub struct Path {
     pub segments: Vec<Name>,
 }
 
+impl Path {
+    /// The path through these fields. It prints with `$.`, and quotes a field that is no name.
+    ///
+    /// ```
+    /// let path = cdl_syntax::ast::Path::from_fields(["buyer", "Post code"]);
+    /// assert_eq!(path.to_string(), r#"$.buyer."Post code""#);
+    /// ```
+    pub fn from_fields(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let name = |text: String| {
+            let needs_escapes = text.contains(|c: char| c == '\\' || c.is_control());
+            let spelling = if needs_escapes {
+                Spelling::SingleQuoted
+            } else {
+                Spelling::Bare
+            };
+            Name::from(Text { text, spelling })
+        };
+        Path {
+            rooted: true,
+            segments: fields.into_iter().map(|field| name(field.into())).collect(),
+        }
+    }
+}
+
 /// A constant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

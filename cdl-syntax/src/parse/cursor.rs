@@ -1,0 +1,196 @@
+//! Reading one line token by token, and wording what is wrong with it.
+
+use nom::character::complete::{char, space0, space1};
+use nom::combinator::eof;
+use nom::{Input as _, Parser};
+
+use super::outline::Line;
+use super::tokens::{Fault, Input, field, is_name_char, keyword, line_end, spanned};
+use crate::ast::Path;
+use crate::{Diagnostic, Span, Spanned, nearest};
+
+/// A kind of line: the code of its errors, and how to write it.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub(super) code: &'static str,
+    pub(super) hint: &'static str,
+}
+
+impl Form {
+    pub(super) fn error(self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.code, span, message).with_hint(self.hint)
+    }
+}
+
+/// A place in a line. Spaces between tokens are skipped.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    rest: Input<'a>,
+    form: Form,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(line: &'a Line<'a>, form: Form) -> Self {
+        Cursor {
+            rest: Input::new_extra(line.text, line),
+            form,
+        }
+    }
+
+    /// Goes on as another kind of line.
+    pub(super) fn with_form(self, form: Form) -> Self {
+        Cursor { form, ..self }
+    }
+
+    pub(super) fn line(&self) -> &'a Line<'a> {
+        self.rest.extra
+    }
+
+    fn at_token(&self) -> Input<'a> {
+        let spaces = self.rest.len() - self.rest.trim_start_matches([' ', '\t']).len();
+        self.rest.take_from(spaces)
+    }
+
+    /// Takes what `parser` matches, if it does.
+    pub(super) fn eat<T>(
+        &mut self,
+        parser: impl Parser<Input<'a>, Output = T, Error = Fault>,
+    ) -> Result<Option<Spanned<T>>, Diagnostic> {
+        match spanned(parser).parse(self.at_token()) {
+            Ok((rest, token)) => {
+                self.rest = rest;
+                Ok(Some(token))
+            }
+            Err(nom::Err::Failure(Fault::Invalid(error))) => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// Takes what `parser` matches, which the error calls `what`.
+    pub(super) fn expect<T>(
+        &mut self,
+        parser: impl Parser<Input<'a>, Output = T, Error = Fault>,
+        what: &str,
+    ) -> Result<Spanned<T>, Diagnostic> {
+        self.eat(parser)?.ok_or_else(|| self.expected(what))
+    }
+
+    pub(super) fn keyword(&mut self, word: &'static str) -> Option<Spanned<&'static str>> {
+        self.eat(keyword(word)).ok().flatten()
+    }
+
+    pub(super) fn expect_keyword(&mut self, word: &'static str) -> Result<(), Diagnostic> {
+        self.keyword(word)
+            .map(drop)
+            .ok_or_else(|| self.expected(&format!("`{word}`")))
+    }
+
+    /// Whether `path =` comes next, which makes any word a mere name.
+    pub(super) fn at_assignment(mut self) -> bool {
+        matches!(self.eat((field, space0, char('='))), Ok(Some(_)))
+    }
+
+    /// Takes `path =`, in a block whose other lines start with `words`.
+    pub(super) fn assignment(&mut self, words: &[&str]) -> Result<Spanned<Path>, Diagnostic> {
+        let start = *self;
+        let target = self.expect(field, "a property's name")?;
+        match self.expect(char('='), "`=`") {
+            Ok(_) => Ok(target),
+            Err(error) => Err(start.suggest(words, error)),
+        }
+    }
+
+    /// Checks that the last word stands apart from the free text after it.
+    pub(super) fn expect_space(&self) -> Result<(), Diagnostic> {
+        let apart = space1::<_, Fault>.or(eof).parse(self.rest).is_ok();
+        apart.then_some(()).ok_or_else(|| self.expected("a space"))
+    }
+
+    /// Whether at most a comment is left.
+    pub(super) fn at_end(&self) -> bool {
+        line_end(self.rest).is_ok()
+    }
+
+    /// Takes the rest of the line, comments and all.
+    pub(super) fn remainder(&mut self) -> Spanned<String> {
+        let text = self.at_token();
+        self.rest = text.take_from(text.len());
+        Spanned::new((*text).to_owned(), self.span(text, text.len()))
+    }
+
+    /// From the start of `first` to here.
+    pub(super) fn span_from(&self, first: Span) -> Span {
+        first.to(self.span(self.rest, 0))
+    }
+
+    /// Ends the line. Gives the span of its code, and its comment.
+    pub(super) fn finish(mut self) -> Result<(Span, Option<Spanned<String>>), Diagnostic> {
+        if !self.at_end() {
+            return Err(self.expected("the end of the line"));
+        }
+        let code = self.line().span(0..self.rest.location_offset());
+        Ok((
+            code,
+            Some(self.remainder()).filter(|comment| !comment.is_empty()),
+        ))
+    }
+
+    pub(super) fn expected(&self, what: &str) -> Diagnostic {
+        if self.at_end() {
+            let message = format!("expected {what}, but the line ends");
+            return self.form.error(self.span(self.rest, 0), message);
+        }
+        let found = self.next_token();
+        self.form.error(
+            found.span,
+            format!("expected {what}, found {}", quote(found.value)),
+        )
+    }
+
+    /// The error for a line that starts with none of `words`.
+    pub(super) fn unknown(&self, words: &[&str], what: &str) -> Diagnostic {
+        self.suggest(words, self.expected(what))
+    }
+
+    fn suggest(&self, words: &[&str], error: Diagnostic) -> Diagnostic {
+        match nearest(self.next_token().value, words.iter().copied()) {
+            Some(word) => error.with_hint(format!("did you mean `{word}`?")),
+            None => error,
+        }
+    }
+
+    /// The next word, or else everything up to the next space.
+    fn next_token(&self) -> Spanned<&'a str> {
+        let rest = self.at_token();
+        let text = rest.into_fragment();
+        let length = match text.find(|c| !is_name_char(c)) {
+            Some(0) => text.find([' ', '\t']),
+            end => end,
+        };
+        let token = &text[..length.unwrap_or(text.len())];
+        Spanned::new(token, self.span(rest, token.len()))
+    }
+
+    fn span(&self, at: Input<'a>, length: usize) -> Span {
+        self.line()
+            .span(at.location_offset()..at.location_offset() + length)
+    }
+}
+
+/// Source text for a message: short, and with what cannot be seen spelt out.
+pub(super) fn quote(text: &str) -> String {
+    const LONGEST: usize = 40;
+    let mut shown = String::new();
+    for c in text.chars().take(LONGEST) {
+        match c {
+            '"' | '\'' | '\\' => shown.push(c),
+            _ => shown.extend(c.escape_debug()),
+        }
+    }
+    let more = if text.chars().nth(LONGEST).is_some() {
+        "…"
+    } else {
+        ""
+    };
+    format!("`{shown}{more}`")
+}

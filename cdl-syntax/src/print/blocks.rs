@@ -1,0 +1,256 @@
+//! Printing lines, blocks and comments.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::Spanned;
+use crate::ast::{
+    Append, Capture, Comment, Directive, Document, Map, MapEntry, MapOperation, Mapping, Scope,
+    ScopeKind, Source, Split, Trivia,
+};
+
+/// A left side that is wider than this does not push its neighbours out.
+const WIDEST_ALIGNED: usize = 32;
+
+/// The formatted source, comments included.
+impl Display for Document {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut printer = Printer { f, depth: 0 };
+        self.captures
+            .iter()
+            .try_for_each(|capture| printer.capture(capture))?;
+        printer.comments(&self.closing)
+    }
+}
+
+/// The formatted source, comments included.
+impl Display for Capture {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Printer { f, depth: 0 }.capture(self)
+    }
+}
+
+struct Printer<'a, 'f> {
+    f: &'a mut Formatter<'f>,
+    depth: usize,
+}
+
+/// A line of the form `left sign right`.
+struct Row<'a> {
+    left: String,
+    right: &'a dyn Display,
+    trivia: &'a Trivia,
+}
+
+impl Printer<'_, '_> {
+    fn capture(&mut self, capture: &Capture) -> fmt::Result {
+        self.block(
+            format_args!("capture {}", capture.name),
+            &capture.trivia,
+            |printer| {
+                capture
+                    .directives
+                    .iter()
+                    .try_for_each(|directive| printer.directive(directive))
+            },
+        )
+    }
+
+    fn directive(&mut self, directive: &Directive) -> fmt::Result {
+        match directive {
+            Directive::Source(source) => self.source(source),
+            Directive::Key(key) => self.line_value("key", &key.identity.to_string(), &key.trivia),
+            Directive::Map(map) => self.map(map),
+            Directive::Append(append) => self.append(append),
+            Directive::Scope(scope) => self.scope(scope),
+        }
+    }
+
+    fn source(&mut self, source: &Source) -> fmt::Result {
+        self.block(
+            format_args!("source {}", source.kind),
+            &source.trivia,
+            |printer| {
+                let mut settings = source.settings.iter();
+                settings.try_for_each(|setting| {
+                    printer.line_value(&setting.name, &setting.text, &setting.trivia)
+                })
+            },
+        )
+    }
+
+    fn line_value(&mut self, word: impl Display, text: &str, trivia: &Trivia) -> fmt::Result {
+        let space = if text.is_empty() { "" } else { " " };
+        self.leaf(format_args!("{word}{space}{text}"), trivia)
+    }
+
+    fn map(&mut self, map: &Map) -> fmt::Result {
+        self.block("map", &map.trivia, |printer| {
+            map.operations
+                .iter()
+                .try_for_each(|operation| match &operation.value {
+                    MapOperation::Entry(entry) => printer.entry(entry),
+                    MapOperation::Split(split) => printer.split(split),
+                })
+        })
+    }
+
+    fn entry(&mut self, entry: &MapEntry) -> fmt::Result {
+        let MapEntry {
+            target,
+            source,
+            translate,
+            trivia,
+        } = entry;
+        let root = if target.prints_as_name() { "" } else { "$." };
+        let word = if translate.is_some() {
+            " translate"
+        } else {
+            ""
+        };
+        self.block(
+            format_args!("{root}{target} = {source}{word}"),
+            trivia,
+            |printer| {
+                let rows = translate.iter().flatten();
+                printer.aligned(
+                    "=>",
+                    rows.map(|row| Row {
+                        left: row.from.to_string(),
+                        right: &row.to,
+                        trivia: &row.trivia,
+                    }),
+                )
+            },
+        )
+    }
+
+    fn split(&mut self, split: &Split) -> fmt::Result {
+        let Split {
+            source,
+            separator,
+            targets,
+            trivia,
+        } = split;
+        self.block(
+            format_args!("split {source} by {separator}"),
+            trivia,
+            |printer| {
+                targets
+                    .iter()
+                    .try_for_each(|target| printer.leaf(&target.path, &target.trivia))
+            },
+        )
+    }
+
+    fn append(&mut self, append: &Append) -> fmt::Result {
+        self.block(
+            format_args!("append {}", append.event),
+            &append.trivia,
+            |printer| {
+                for tag in &append.tags {
+                    printer.leaf(format_args!("tag {}", tag.source), &tag.trivia)?;
+                }
+                let mappings = |printer: &mut Self| printer.mappings(&append.mappings);
+                match &append.when {
+                    Some(when) => printer.block(
+                        format_args!("when {}", when.trigger),
+                        &when.trivia,
+                        mappings,
+                    ),
+                    None => mappings(printer),
+                }
+            },
+        )
+    }
+
+    fn mappings(&mut self, mappings: &[Spanned<Mapping>]) -> fmt::Result {
+        let rows = mappings.iter();
+        self.aligned(
+            "=",
+            rows.map(|row| Row {
+                left: row.target.to_string(),
+                right: &row.source,
+                trivia: &row.trivia,
+            }),
+        )
+    }
+
+    fn scope(&mut self, scope: &Scope) -> fmt::Result {
+        let header = match &scope.kind {
+            ScopeKind::Children(identity) => {
+                format!("children {} identified by {identity}", scope.path)
+            }
+            ScopeKind::Nested => format!("nested {}", scope.path),
+        };
+        self.block(header, &scope.trivia, |printer| {
+            scope.map.iter().try_for_each(|map| printer.map(map))?;
+            scope
+                .appends
+                .iter()
+                .try_for_each(|append| printer.append(append))
+        })
+    }
+
+    /// Prints rows with their signs in one column, starting afresh after a blank line.
+    fn aligned<'r>(&mut self, sign: &str, rows: impl Iterator<Item = Row<'r>>) -> fmt::Result {
+        let rows: Vec<Row<'_>> = rows.collect();
+        let adjoins = |Trivia {
+                           blank_above,
+                           leading,
+                           ..
+                       }: &Trivia| {
+            !blank_above && leading.iter().all(|comment| !comment.blank_above)
+        };
+        for group in rows.chunk_by(|_, next| adjoins(next.trivia)) {
+            let widths = group.iter().map(|row| row.left.chars().count());
+            let width = widths
+                .filter(|&width| width <= WIDEST_ALIGNED)
+                .max()
+                .unwrap_or(0);
+            for Row {
+                left,
+                right,
+                trivia,
+            } in group
+            {
+                self.leaf(format_args!("{left:width$} {sign} {right}"), trivia)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn leaf(&mut self, code: impl Display, trivia: &Trivia) -> fmt::Result {
+        self.block(code, trivia, |_| Ok(()))
+    }
+
+    fn block(
+        &mut self,
+        header: impl Display,
+        trivia: &Trivia,
+        body: impl FnOnce(&mut Self) -> fmt::Result,
+    ) -> fmt::Result {
+        self.comments(&trivia.leading)?;
+        match &trivia.trailing {
+            Some(comment) => self.line(format_args!("{header} {comment}"), trivia.blank_above)?,
+            None => self.line(header, trivia.blank_above)?,
+        }
+        self.depth += 1;
+        body(self)?;
+        self.comments(&trivia.closing)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn comments(&mut self, comments: &[Comment]) -> fmt::Result {
+        comments
+            .iter()
+            .try_for_each(|comment| self.line(&comment.text, comment.blank_above))
+    }
+
+    fn line(&mut self, text: impl Display, blank_above: bool) -> fmt::Result {
+        if blank_above {
+            writeln!(self.f)?;
+        }
+        writeln!(self.f, "{:indent$}{text}", "", indent = 2 * self.depth)
+    }
+}

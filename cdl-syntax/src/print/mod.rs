@@ -1,0 +1,4 @@
+//! Tree to text, through `Display`. Parsing the text of a parsed tree gives an equal tree.
+
+mod blocks;
+mod values;

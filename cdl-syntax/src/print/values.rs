@@ -1,0 +1,147 @@
+//! Printing what stands within a line.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use crate::Spanned;
+use crate::ast::{
+    Identity, Literal, Name, Path, Pattern, Spelling, Template, Text, Trigger, Value,
+};
+use crate::parse::tokens::is_name;
+
+impl<T: Display> Display for Spanned<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
+impl Text {
+    /// Whether it prints without quotes.
+    pub(super) fn prints_as_name(&self) -> bool {
+        matches!(self.spelling, Spelling::Bare | Spelling::At) && is_name(&self.text)
+    }
+}
+
+/// As it was spelt, or in quotes that can hold it where that spelling cannot.
+impl Display for Text {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let text = &self.text;
+        if self.prints_as_name() {
+            let at = if self.spelling == Spelling::At {
+                "@"
+            } else {
+                ""
+            };
+            write!(f, "{at}{text}")
+        } else if self.spelling == Spelling::SingleQuoted || text.contains(['"', '\n']) {
+            write_single_quoted(f, text)
+        } else {
+            write!(f, "\"{text}\"")
+        }
+    }
+}
+
+fn write_single_quoted(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    f.write_char('\'')?;
+    for c in text.chars() {
+        match c {
+            '"' => f.write_char(c)?,
+            '\0' => write!(f, "{}", c.escape_unicode())?,
+            // Spells out what cannot be seen, with the escapes that the grammar has.
+            _ => write!(f, "{}", c.escape_debug())?,
+        }
+    }
+    f.write_char('\'')
+}
+
+impl Display for Path {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.segments.split_first() {
+            Some((first, others)) if !self.rooted && first.prints_as_name() => {
+                write_path(f, first, others)
+            }
+            _ => write_path(f, "$", &self.segments),
+        }
+    }
+}
+
+fn write_path(f: &mut Formatter<'_>, root: impl Display, segments: &[Name]) -> fmt::Result {
+    write!(f, "{root}")?;
+    segments
+        .iter()
+        .try_for_each(|segment| write!(f, ".{segment}"))
+}
+
+fn write_joined(f: &mut Formatter<'_>, paths: &[Spanned<Path>], joiner: &str) -> fmt::Result {
+    paths
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, path)| write!(f, "{}{path}", if index == 0 { "" } else { joiner }))
+}
+
+impl Display for Literal {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Literal::Null => f.write_str("null"),
+            Literal::Bool(value) => value.fmt(f),
+            Literal::Number(digits) => digits.fmt(f),
+            Literal::String(text) => text.fmt(f),
+        }
+    }
+}
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Pattern::Any => f.write_char('*'),
+            Pattern::Literal(literal) => literal.fmt(f),
+        }
+    }
+}
+
+impl Display for Identity {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Identity::Fields(paths) => write_joined(f, paths, ", "),
+            Identity::Member => f.write_str("$member"),
+            Identity::Itself => f.write_char('$'),
+            Identity::Other(text) => text.fmt(f),
+        }
+    }
+}
+
+impl Display for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Value::Literal(literal) => literal.fmt(f),
+            Value::Path(path) => path.fmt(f),
+            Value::Previous(segments) => write_path(f, "$previous", segments),
+            Value::Parent(segments) => write_path(f, "$parent", segments),
+            Value::Member => f.write_str("$member"),
+            Value::Context(segments) => write_path(f, "$context", segments),
+            Value::Env(name) => write!(f, "$env.{name}"),
+            Value::Template(template) => template.fmt(f),
+            Value::Expression(text) => text.fmt(f),
+        }
+    }
+}
+
+/// Its verbatim source, in backticks.
+impl Display for Template {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.source)
+    }
+}
+
+impl Display for Trigger {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Trigger::Added => f.write_str("added"),
+            Trigger::Removed => f.write_str("removed"),
+            Trigger::Any(paths) => write_joined(f, paths, " or "),
+            Trigger::All(paths) => write_joined(f, paths, " and "),
+            Trigger::Transition { path, from, to } => write!(f, "{path} from {from} to {to}"),
+            Trigger::Guard(guard) => guard.fmt(f),
+            Trigger::Becomes(guard) => write!(f, "becomes {guard}"),
+        }
+    }
+}
