@@ -6,7 +6,6 @@ mod format;
 mod parse;
 mod print;
 mod span;
-mod suggest;
 mod warnings;
 
 pub use ast::{Capture, Document};
@@ -14,5 +13,4 @@ pub use diagnostic::{Diagnostic, ParseError, Severity};
 pub use format::{format_document, format_embedded};
 pub use parse::{Parsed, parse_capture, parse_document, parse_embedded};
 pub use span::{Span, Spanned};
-pub use suggest::nearest;
 pub use warnings::warnings;

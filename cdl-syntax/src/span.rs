@@ -94,8 +94,8 @@ impl Spanned<String> {
         let start = self.value.floor_char_boundary(bytes.start);
         let end = self.value.floor_char_boundary(bytes.end).max(start);
         Span {
-            start: self.span.start + start,
-            end: self.span.start + end,
+            start: self.span.end.min(self.span.start + start),
+            end: self.span.end.min(self.span.start + end),
             line: self.span.line,
             column: self.span.column + self.value[..start].chars().count(),
         }

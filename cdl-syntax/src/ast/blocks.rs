@@ -29,58 +29,6 @@ pub struct Capture {
     pub trivia: Trivia,
 }
 
-impl Capture {
-    /// The `source` block.
-    pub fn source(&self) -> Option<&Source> {
-        self.directives
-            .iter()
-            .find_map(|directive| match &directive.value {
-                Directive::Source(source) => Some(source),
-                _ => None,
-            })
-    }
-
-    /// What the `key` line says.
-    pub fn key(&self) -> Option<&Spanned<Identity>> {
-        self.directives
-            .iter()
-            .find_map(|directive| match &directive.value {
-                Directive::Key(key) => Some(&key.identity),
-                _ => None,
-            })
-    }
-
-    /// The operations of all the top-level `map` blocks, which run as one.
-    pub fn map_operations(&self) -> impl Iterator<Item = &Spanned<MapOperation>> {
-        self.directives
-            .iter()
-            .flat_map(|directive| match &directive.value {
-                Directive::Map(map) => map.operations.as_slice(),
-                _ => &[],
-            })
-    }
-
-    /// The capture's own `append` blocks, without those under `children` and `nested`.
-    pub fn appends(&self) -> impl Iterator<Item = &Append> {
-        self.directives
-            .iter()
-            .filter_map(|directive| match &directive.value {
-                Directive::Append(append) => Some(append),
-                _ => None,
-            })
-    }
-
-    /// The `children` and `nested` blocks, as written.
-    pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
-        self.directives
-            .iter()
-            .filter_map(|directive| match &directive.value {
-                Directive::Scope(scope) => Some(scope),
-                _ => None,
-            })
-    }
-}
-
 /// A line directly under `capture`, with its block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -4,6 +4,7 @@
 //! [`Spanned::subspan`](crate::Spanned::subspan) can place anything inside it.
 
 mod blocks;
+mod methods;
 mod values;
 
 pub use blocks::*;

@@ -7,7 +7,7 @@ use nom::{Input as _, Parser};
 use super::outline::Line;
 use super::tokens::{Fault, Input, field, is_name_char, keyword, line_end, spanned};
 use crate::ast::Path;
-use crate::{Diagnostic, Span, Spanned, nearest};
+use crate::{Diagnostic, Span, Spanned};
 
 /// A kind of line: the code of its errors, and how to write it.
 #[derive(Clone, Copy)]
@@ -153,7 +153,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn suggest(&self, words: &[&str], error: Diagnostic) -> Diagnostic {
-        match nearest(self.next_token().value, words.iter().copied()) {
+        let found = self.next_token().to_lowercase();
+        let is_near = |word: &&&str| strsim::osa_distance(&found, word) <= (word.len() / 3).max(1);
+        match words.iter().find(is_near) {
             Some(word) => error.with_hint(format!("did you mean `{word}`?")),
             None => error,
         }

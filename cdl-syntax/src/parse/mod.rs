@@ -9,6 +9,7 @@ mod cursor;
 mod embedded;
 mod map;
 mod outline;
+mod path;
 mod reader;
 pub(crate) mod scan;
 mod structure;

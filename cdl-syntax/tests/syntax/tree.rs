@@ -277,3 +277,17 @@ fn a_path_built_from_any_fields_reads_back() {
     assert_eq!(paths(key), fields.join("|"));
     assert_eq!(cdl_syntax::warnings(&capture), []);
 }
+
+#[test]
+fn set_overrides_or_adds_a_setting() {
+    let mut api = capture("source api\n>header Accept a\n>header X-Key b\n>poll 5m");
+    api.set("header", "x-key c");
+    api.set("items", "data");
+    assert_eq!(
+        api,
+        capture("source api\n>header Accept a\n>poll 5m\n>header x-key c\n>items data")
+    );
+    let mut sourceless = capture("key id");
+    sourceless.set("format", "csv");
+    assert_eq!(sourceless, capture("source file\n>format csv\nkey id"));
+}

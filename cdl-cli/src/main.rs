@@ -1,0 +1,26 @@
+//! The `cdl` command: arguments and printing over the library crates.
+
+mod capture_file;
+mod commands;
+mod failure;
+mod report;
+mod source_file;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Turn the changes in a feed into named events
+#[derive(Parser)]
+#[command(name = "cdl", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    Cli::parse()
+        .command
+        .run()
+        .map_or_else(failure::Failure::exit, |()| ExitCode::SUCCESS)
+}

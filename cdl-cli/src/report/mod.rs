@@ -1,0 +1,121 @@
+//! Drawing errors and warnings on standard error.
+
+mod excerpt;
+mod secrets;
+
+use std::io::Write;
+use std::ops::Range;
+
+use annotate_snippets::{Group, Level, Renderer};
+use cdl_syntax::{Diagnostic, Span};
+
+use crate::failure::{Failure, Result};
+use crate::source_file::SourceFile;
+
+/// Prints diagnostics about a capture file, and fails if any is an error.
+pub(crate) fn diagnostics(source: &SourceFile, diagnostics: &[Diagnostic]) -> Result {
+    let source = &SourceFile::new(&source.name, secrets::hide(&source.text));
+    for diagnostic in diagnostics {
+        let new = if diagnostic.is_error() {
+            Report::error
+        } else {
+            Report::warning
+        };
+        let mut report = new(diagnostic.message())
+            .code(diagnostic.code())
+            .hint(diagnostic.hint());
+        // What `--set` adds stands nowhere in the file.
+        report.place = Some((source, diagnostic.span())).filter(|(_, span)| span.end > 0);
+        report.related = diagnostic.related().filter(|(span, _)| span.end > 0);
+        report.print();
+    }
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        Err(Failure::Reported)
+    } else {
+        Ok(())
+    }
+}
+
+/// Any error or warning. All its text is escaped for the terminal.
+#[must_use]
+pub(crate) struct Report<'a> {
+    level: Level<'a>,
+    message: &'a str,
+    code: Option<&'a str>,
+    hint: Option<&'a str>,
+    place: Option<(&'a SourceFile, Span)>,
+    related: Option<(Span, &'a str)>,
+}
+
+impl<'a> Report<'a> {
+    pub(crate) fn error(message: &'a str) -> Self {
+        Report {
+            level: Level::ERROR,
+            message,
+            code: None,
+            hint: None,
+            place: None,
+            related: None,
+        }
+    }
+
+    pub(crate) fn warning(message: &'a str) -> Self {
+        Report {
+            level: Level::WARNING,
+            ..Report::error(message)
+        }
+    }
+
+    pub(crate) fn code(self, code: &'a str) -> Self {
+        Report {
+            code: Some(code),
+            ..self
+        }
+    }
+
+    pub(crate) fn hint(self, hint: Option<&'a str>) -> Self {
+        Report { hint, ..self }
+    }
+
+    /// Underlines some bytes of `source`.
+    #[allow(dead_code, reason = "for errors in expressions and templates")]
+    pub(crate) fn at(self, source: &'a SourceFile, bytes: Range<usize>) -> Self {
+        Report {
+            place: Some((source, source.span(bytes))),
+            ..self
+        }
+    }
+
+    pub(crate) fn print(self) {
+        let gap = if self.place.is_some() { "\n" } else { "" };
+        let drawn = Renderer::styled().render(&[self.into_group()]);
+        // There is nowhere left to say that standard error is closed.
+        let _ = writeln!(anstream::stderr(), "{drawn}{gap}");
+    }
+
+    fn into_group(self) -> Group<'a> {
+        let title = self.level.primary_title(escape(self.message));
+        let mut group = Group::with_title(match self.code {
+            Some(code) => title.id(code),
+            None => title,
+        });
+        if let Some((source, span)) = self.place {
+            group = group.elements(excerpt::draw(source, span, self.related));
+        }
+        group.elements(self.hint.map(|hint| Level::HELP.message(escape(hint))))
+    }
+}
+
+/// Spells out the characters that would steer a terminal. Line breaks stay.
+pub(crate) fn escape(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n') {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
+}

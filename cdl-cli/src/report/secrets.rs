@@ -1,0 +1,70 @@
+//! Keeping credentials out of quoted source, since diagnostics end up in logs.
+//!
+//! This goes by the look of a line, because the line may be one that does not parse.
+
+use std::ops::Range;
+
+/// A capture file with a `*` for each byte that may be part of a credential.
+pub(super) fn hide(text: &str) -> String {
+    let lines = text.split_inclusive('\n');
+    lines
+        .map(|line| {
+            let content = line.trim_end();
+            hide_in_line(content) + &line[content.len()..]
+        })
+        .collect()
+}
+
+fn hide_in_line(line: &str) -> String {
+    let is_assignment = split_word(line).is_some_and(|(_, value)| value.starts_with('='));
+    if is_assignment {
+        return line.to_owned();
+    }
+    let mut hidden = line.to_owned();
+    for secret in setting_secret(line).into_iter().chain(url_secrets(line)) {
+        let text = &line[secret.clone()];
+        if !is_variable(text) {
+            hidden.replace_range(secret, &"*".repeat(text.len()));
+        }
+    }
+    hidden
+}
+
+fn is_variable(text: &str) -> bool {
+    text.strip_prefix("$env.")
+        .is_some_and(|name| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
+}
+
+/// What follows `secret`, `auth SCHEME` or `header NAME`, even where that word is misspelt.
+fn setting_secret(line: &str) -> Option<Range<usize>> {
+    let (name, value) = split_word(line)?;
+    let secret = match cdl_expr::nearest_name(name, ["secret", "auth", "header"])? {
+        "secret" => value,
+        _ => split_word(value).map_or(value, |(_, rest)| rest),
+    };
+    Some(line.len() - secret.len()..line.len())
+}
+
+fn split_word(text: &str) -> Option<(&str, &str)> {
+    let (word, rest) = text.trim_start().split_once(char::is_whitespace)?;
+    Some((word, rest.trim_start()))
+}
+
+/// The user, password and query of a line's URL or `route`.
+fn url_secrets(line: &str) -> impl Iterator<Item = Range<usize>> {
+    let route = split_word(line)
+        .filter(|&(name, _)| name == "route")
+        .map(|(_, route)| line.len() - route.len());
+    let start = line
+        .find("://")
+        .map(|at| at + "://".len())
+        .or(route)
+        .unwrap_or(line.len());
+    let url = line[start..]
+        .split(char::is_whitespace)
+        .next()
+        .unwrap_or_default();
+    let user = url.rfind('@').map(|at| start..start + at);
+    let query = url.find('?').map(|at| start + at + 1..start + url.len());
+    user.into_iter().chain(query)
+}
