@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+pub mod json;
 mod suggest;
 mod value;
 

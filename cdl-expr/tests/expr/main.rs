@@ -1,5 +1,6 @@
 //! The crate's integration tests, in one binary.
 
+mod json;
 mod values;
 
 /// The same cases on every run.

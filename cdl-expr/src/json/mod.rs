@@ -1,0 +1,55 @@
+//! A JSON reader that validates text and points into it, copying nothing.
+//!
+//! [`Value::from_json`] is the usual call. Use [`parse`] to look at a few parts of a large text
+//! without building all of it.
+//!
+//! ```
+//! let document = cdl_expr::json::parse(r#"{"id": 7, "amount": 19.90}"#, 128)?;
+//! let amount = document.root().get("amount").expect("it is there");
+//! assert_eq!(amount.raw(), "19.90");
+//! # Ok::<(), cdl_expr::json::Error>(())
+//! ```
+//!
+//! It accepts RFC 8259 and no more. Numbers may have any size. Half a surrogate pair is an error.
+//! Where an object repeats a name, the last value counts.
+
+mod error;
+mod node;
+mod reader;
+mod string;
+
+pub use error::{Error, ErrorKind};
+pub use node::{Document, Kind, Node};
+
+use crate::Value;
+
+/// How deep [`Value::from_json`] lets lists and objects nest.
+const MAX_DEPTH: usize = 128;
+
+/// Validates `text`, in which lists and objects may nest `max_depth` deep.
+///
+/// ```
+/// use cdl_expr::json::{self, ErrorKind};
+///
+/// assert_eq!(json::parse("[[1]]", 1).unwrap_err().kind(), ErrorKind::TooDeep);
+/// assert_eq!(json::parse("[1,", 1).unwrap_err().kind(), ErrorKind::CutShort);
+/// ```
+pub fn parse(text: &str, max_depth: usize) -> Result<Document<'_>, Error> {
+    match reader::read(text, max_depth) {
+        Ok(tokens) => Ok(Document { text, tokens }),
+        Err(fault) => Err(Error::new(fault, text, max_depth)),
+    }
+}
+
+impl Value {
+    /// Reads JSON text, nested at most 128 deep. Numbers keep their digits.
+    ///
+    /// ```
+    /// let value = cdl_expr::Value::from_json("[ 19.90 ]")?;
+    /// assert_eq!(value.to_json(), "[19.90]");
+    /// # Ok::<(), cdl_expr::json::Error>(())
+    /// ```
+    pub fn from_json(text: &str) -> Result<Value, Error> {
+        Ok(parse(text, MAX_DEPTH)?.root().to_value())
+    }
+}

@@ -1,0 +1,163 @@
+//! Walking a text that has been read.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::string;
+use crate::{Map, Number, Value};
+
+/// The six kinds of JSON value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// `null`.
+    Null,
+    /// `true` or `false`.
+    Bool,
+    /// A number.
+    Number,
+    /// A string.
+    String,
+    /// A list.
+    List,
+    /// An object.
+    Object,
+}
+
+/// A value or a member's name. A container's token stands before those of its contents.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Token {
+    pub(super) kind: Kind,
+    pub(super) escaped: bool,
+    pub(super) start: u32,
+    pub(super) end: u32,
+    /// The first token after this value and all that it contains.
+    pub(super) next: u32,
+}
+
+/// Valid JSON text, with the position of every value in it.
+#[derive(Debug, Clone)]
+pub struct Document<'a> {
+    pub(super) text: &'a str,
+    pub(super) tokens: Vec<Token>,
+}
+
+impl Document<'_> {
+    /// The outermost value.
+    #[inline]
+    pub fn root(&self) -> Node<'_> {
+        Node {
+            document: self,
+            token: &self.tokens[0],
+        }
+    }
+}
+
+/// One value in a [`Document`].
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    document: &'a Document<'a>,
+    token: &'a Token,
+}
+
+impl<'a> Node<'a> {
+    /// What kind of value this is.
+    #[inline]
+    pub fn kind(self) -> Kind {
+        self.token.kind
+    }
+
+    /// The value's JSON text as it was written, with any quotes and inner whitespace.
+    #[inline]
+    pub fn raw(self) -> &'a str {
+        &self.document.text[self.token.start as usize..self.token.end as usize]
+    }
+
+    /// A string's text, borrowed unless it holds an escape.
+    #[inline]
+    pub fn as_str(self) -> Option<Cow<'a, str>> {
+        (self.kind() == Kind::String).then(|| self.string())
+    }
+
+    /// A list's elements. Any other value has none.
+    #[inline]
+    pub fn elements(self) -> impl Iterator<Item = Node<'a>> + Clone {
+        self.contents(Kind::List)
+    }
+
+    /// An object's members as written, repeated names included. Any other value has none.
+    #[inline]
+    pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Node<'a>)> + Clone {
+        let mut contents = self.contents(Kind::Object);
+        std::iter::from_fn(move || Some((contents.next()?.string(), contents.next()?)))
+    }
+
+    /// An object's member. This walks all the members.
+    #[inline]
+    pub fn get(self, name: &str) -> Option<Node<'a>> {
+        let found = self
+            .members()
+            .filter(|(candidate, _)| candidate == name)
+            .last();
+        found.map(|(_, value)| value)
+    }
+
+    /// Builds the value.
+    pub fn to_value(self) -> Value {
+        match self.kind() {
+            Kind::Null => Value::Null,
+            Kind::Bool => Value::from(self.raw() == "true"),
+            Kind::Number => Value::from(
+                self.raw()
+                    .parse::<Number>()
+                    .expect("the reader has checked it"),
+            ),
+            Kind::String => Value::from(&*self.string()),
+            Kind::List => Value::from(self.elements().map(Node::to_value).collect::<Vec<_>>()),
+            Kind::Object => {
+                let mut map = Map::with_capacity(self.contents(Kind::Object).count() / 2);
+                for (name, value) in self.members() {
+                    map.insert(&*name, value.to_value());
+                }
+                Value::from(map)
+            }
+        }
+    }
+
+    #[inline]
+    fn string(self) -> Cow<'a, str> {
+        let inside =
+            &self.document.text[self.token.start as usize + 1..self.token.end as usize - 1];
+        if self.token.escaped {
+            Cow::Owned(string::unescape(inside))
+        } else {
+            Cow::Borrowed(inside)
+        }
+    }
+
+    /// The values and names directly inside this one, if it is of the kind `container`.
+    #[inline]
+    fn contents(self, container: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
+        let Node { document, token } = self;
+        let own = document
+            .tokens
+            .element_offset(token)
+            .expect("the token is the document's");
+        let end = if token.kind == container {
+            token.next as usize
+        } else {
+            0
+        };
+        let (tokens, mut at) = (&document.tokens[..end], own + 1);
+        std::iter::from_fn(move || {
+            let token = tokens.get(at)?;
+            at = token.next as usize;
+            Some(Node { document, token })
+        })
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.raw())
+    }
+}

@@ -1,0 +1,121 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use cdl_expr::Value;
+use cdl_expr::json::{ErrorKind, parse};
+
+#[test]
+fn faults_name_their_place() {
+    for (text, expected) in [
+        (
+            "[1,]",
+            "invalid JSON: expected a value, found ']' at line 1, column 4",
+        ),
+        (
+            "{\n\"é\" 1}",
+            "invalid JSON: expected `:`, found '1' at line 2, column 5",
+        ),
+        (
+            "[01]",
+            "invalid JSON: expected `,` or `]`, found '1' at line 1, column 3",
+        ),
+        (
+            "\"a\tb\"",
+            "invalid JSON: expected the rest of the string, found '\\t' at line 1, column 3",
+        ),
+        (
+            "\"\\ud800\"",
+            "invalid JSON: expected a whole surrogate pair, found '\"' at line 1, column 8",
+        ),
+        (
+            "1 2",
+            "invalid JSON: expected the end of the text, found '2' at line 1, column 3",
+        ),
+    ] {
+        assert_eq!(Value::from_json(text).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn every_beginning_of_a_document_is_cut_short() {
+    let text = r#"{"a": [true, false, null, -1.5e+3], "b\n": "\ud83d\ude00\u00e9", "c": {}}"#;
+    for end in 0..text.len() {
+        let error = parse(&text[..end], 8).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::CutShort, "{}", &text[..end]);
+    }
+    let value = Value::from_json(text).unwrap();
+    assert_eq!(
+        value.to_json(),
+        r#"{"a":[true,false,null,-1.5e+3],"b\n":"😀é","c":{}}"#
+    );
+}
+
+#[test]
+fn nesting_stops_at_the_limit() {
+    let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    assert_eq!(
+        Value::from_json(&nested(128)).unwrap().to_json(),
+        nested(128)
+    );
+    assert_eq!(
+        Value::from_json(&nested(129)).unwrap_err().code(),
+        "flow.limit"
+    );
+    assert_eq!(
+        Value::from_json(&nested(100_000)).unwrap_err().span(),
+        128..129
+    );
+}
+
+#[test]
+fn the_last_of_a_repeated_name_counts() {
+    let document = parse(r#"{"a": 1, "\u0061": 2}"#, 1).unwrap();
+    assert_eq!(document.root().get("a").unwrap().raw(), "2");
+    assert_eq!(document.root().to_value().to_json(), r#"{"a":2}"#);
+}
+
+const PIECES: &[&str] = &[
+    "[",
+    "]",
+    "[",
+    "]",
+    "{",
+    "}",
+    ",",
+    ",",
+    ":",
+    "\"k\":",
+    "\"",
+    "\"é long enough\"",
+    "\\",
+    "\\\"",
+    "\\ud83d",
+    "\\ude00",
+    "0",
+    "1",
+    "-",
+    ".5",
+    "e1",
+    "true",
+    "null",
+    " ",
+    "\n",
+    "\0",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn agrees_with_serde_json(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..6)) {
+        let inside = pieces.concat();
+        for text in [format!("[{inside}]"), format!("{{\"k\":{inside}}}"), format!("\"{inside}\"")] {
+            let theirs = serde_json::from_str::<serde_json::Value>(&text);
+            if theirs.as_ref().is_err_and(|error| error.to_string().contains("out of range")) {
+                continue;
+            }
+            let ours = Value::from_json(&text).ok().map(|value| value.to_json());
+            prop_assert_eq!(ours.map(|json| serde_json::from_str(&json).unwrap()), theirs.ok(), "{}", text);
+        }
+    }
+}
