@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+#![doc = ""]
+#![doc = include_str!("dialect.md")]
+
+pub mod ast;
+pub mod audit;
+mod error;
+pub mod fold;
+mod limits;
+mod matches;
+mod parse;
+mod print;
+mod regex;
+mod scan;
+mod translate;
+
+pub use error::Error;
+pub use limits::Limits;
+pub use matches::{Captures, CapturesIter, ExtractAll, FindIter, Match};
+pub use parse::{parse, parse_with_limits};
+pub use regex::Regex;
+/// The representation that [`translate`] produces.
+pub use regex_syntax::hir;
+pub use translate::translate;

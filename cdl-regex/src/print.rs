@@ -1,0 +1,160 @@
+//! Prints a syntax tree as a pattern.
+
+use std::fmt::{Display, Formatter, Result, Write};
+
+use crate::ast::{
+    Assertion, Atom, Branch, Class, ClassItem, ClassItemKind, Flag, FlagSpec, Group, GroupKind,
+    Item, Literal, Pattern, Quantifier, Repeat, Shorthand, ShorthandKind, Spelling,
+};
+
+impl Display for Pattern {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        for (index, branch) in self.branches.iter().enumerate() {
+            if index > 0 {
+                f.write_char('|')?;
+            }
+            branch.fmt(f)?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Branch {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write_all(f, &self.items)
+    }
+}
+
+impl Display for Item {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        self.atom.fmt(f)?;
+        write_all(f, self.quantifier.as_slice())
+    }
+}
+
+impl Display for Atom {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self {
+            Self::Literal(literal) => literal.fmt(f),
+            Self::Dot => f.write_char('.'),
+            Self::Shorthand(shorthand) => shorthand.fmt(f),
+            Self::Class(class) => class.fmt(f),
+            Self::Assertion(assertion) => assertion.fmt(f),
+            Self::FlagChange(flags) => write!(f, "(?{flags})"),
+            Self::Group(group) => group.fmt(f),
+        }
+    }
+}
+
+impl Display for Literal {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match (self.spelling, self.value) {
+            (Spelling::Plain, value) => f.write_char(value),
+            (Spelling::Escaped, '\n') => f.write_str(r"\n"),
+            (Spelling::Escaped, '\r') => f.write_str(r"\r"),
+            (Spelling::Escaped, '\t') => f.write_str(r"\t"),
+            (Spelling::Escaped, value) => write!(f, r"\{value}"),
+            (Spelling::Hex, value) => write!(f, r"\x{{{:X}}}", u32::from(value)),
+        }
+    }
+}
+
+impl Display for Shorthand {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        let letter = match self.kind {
+            ShorthandKind::Digit => 'd',
+            ShorthandKind::Word => 'w',
+            ShorthandKind::Space => 's',
+        };
+        write!(
+            f,
+            r"\{}",
+            if self.negated {
+                letter.to_ascii_uppercase()
+            } else {
+                letter
+            }
+        )
+    }
+}
+
+impl Display for Class {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(if self.negated { "[^" } else { "[" })?;
+        write_all(f, &self.items)?;
+        f.write_char(']')
+    }
+}
+
+impl Display for ClassItem {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self.kind {
+            ClassItemKind::Literal(literal) => literal.fmt(f),
+            ClassItemKind::Range(first, last) => write!(f, "{first}-{last}"),
+            ClassItemKind::Shorthand(shorthand) => shorthand.fmt(f),
+        }
+    }
+}
+
+impl Display for Assertion {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(match self {
+            Self::Start => "^",
+            Self::End => "$",
+            Self::TextStart => r"\A",
+            Self::TextEnd => r"\z",
+            Self::WordBoundary => r"\b",
+            Self::NotWordBoundary => r"\B",
+        })
+    }
+}
+
+impl Display for Group {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match &self.kind {
+            GroupKind::Capture(_) => f.write_char('(')?,
+            GroupKind::NonCapture => f.write_str("(?:")?,
+            GroupKind::Flags(flags) => write!(f, "(?{flags}:")?,
+        }
+        self.body.fmt(f)?;
+        f.write_char(')')
+    }
+}
+
+impl Display for FlagSpec {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write_all(f, &self.set)?;
+        if !self.clear.is_empty() {
+            f.write_char('-')?;
+        }
+        write_all(f, &self.clear)
+    }
+}
+
+impl Display for Flag {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_char(match self {
+            Self::IgnoreCase => 'i',
+            Self::MultiLine => 'm',
+            Self::DotAll => 's',
+        })
+    }
+}
+
+impl Display for Quantifier {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        match self.repeat {
+            Repeat::ZeroOrMore => f.write_char('*')?,
+            Repeat::OneOrMore => f.write_char('+')?,
+            Repeat::ZeroOrOne => f.write_char('?')?,
+            Repeat::Exactly(count) => write!(f, "{{{count}}}")?,
+            Repeat::AtLeast(min) => write!(f, "{{{min},}}")?,
+            Repeat::Between(min, max) => write!(f, "{{{min},{max}}}")?,
+        }
+        f.write_str(if self.lazy { "?" } else { "" })
+    }
+}
+
+fn write_all(f: &mut Formatter<'_>, parts: &[impl Display]) -> Result {
+    parts.iter().try_for_each(|part| part.fmt(f))
+}

@@ -1,0 +1,115 @@
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::OnceLock;
+
+use regex_automata::nfa::thompson::{self, NFA};
+use regex_automata::util::pool::{Pool, PoolGuard};
+use regex_automata::{hybrid, meta};
+use regex_syntax::hir::{Hir, Look};
+
+use super::Scan;
+use super::horizon::Horizon;
+use super::liveness::Graph;
+use super::metered::Metered;
+
+/// A pattern's engines. Most patterns only ever need the first, so the others are built on demand.
+pub(crate) struct Engines {
+    fastest: meta::Regex,
+    caches: Pool<Caches, NewCaches>,
+    /// Whether the engines, which read bytes, can find an empty match inside a scalar value.
+    can_split_scalar: bool,
+    hir: Hir,
+    horizon: OnceLock<Box<Horizon>>,
+    nfa: OnceLock<NFA>,
+    metered: OnceLock<Box<Metered>>,
+    graph: OnceLock<Graph>,
+}
+
+/// What one thread needs to search.
+pub(super) struct Caches {
+    pub(super) fastest: meta::Cache,
+    pub(super) metered: Option<hybrid::regex::Cache>,
+}
+
+type NewCaches = Box<dyn Fn() -> Caches + Send + Sync + UnwindSafe + RefUnwindSafe>;
+pub(super) type CachesGuard<'r> = PoolGuard<'r, Caches, NewCaches>;
+
+impl Engines {
+    /// Fails only for more states than the engines can number.
+    pub(crate) fn new(hir: Hir) -> Option<Self> {
+        // The engine's own way to avoid splitting a scalar value is quadratic, and can lose a match.
+        let config = meta::Config::new().utf8_empty(false).nfa_size_limit(None);
+        let fastest = meta::Builder::new()
+            .configure(config)
+            .build_from_hir(&hir)
+            .ok()?;
+        let engine = fastest.clone();
+        let new_caches = move || Caches {
+            fastest: engine.create_cache(),
+            metered: None,
+        };
+        let properties = hir.properties();
+        Some(Self {
+            fastest,
+            caches: Pool::new(Box::new(new_caches)),
+            can_split_scalar: properties.look_set().contains(Look::WordAsciiNegate)
+                && properties.minimum_len() == Some(0),
+            hir,
+            horizon: OnceLock::new(),
+            nfa: OnceLock::new(),
+            metered: OnceLock::new(),
+            graph: OnceLock::new(),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn is_match(&self, text: &str) -> bool {
+        if self.can_split_scalar {
+            return Scan::new(self, text).next(&mut []).is_some();
+        }
+        self.fastest.is_match(text)
+    }
+
+    #[inline]
+    pub(super) fn caches(&self) -> CachesGuard<'_> {
+        self.caches.get()
+    }
+
+    #[inline]
+    pub(super) fn fastest(&self) -> &meta::Regex {
+        &self.fastest
+    }
+
+    pub(super) fn horizon(&self) -> &Horizon {
+        self.horizon
+            .get_or_init(|| Box::new(Horizon::new(&self.hir)))
+    }
+
+    pub(crate) fn nfa(&self) -> &NFA {
+        self.nfa
+            .get_or_init(|| self.compile(thompson::Config::new()))
+    }
+
+    pub(super) fn metered(&self) -> &Metered {
+        self.metered.get_or_init(|| {
+            let reverse = thompson::Config::new()
+                .reverse(true)
+                .which_captures(thompson::WhichCaptures::None);
+            Box::new(Metered::new(
+                &self.hir,
+                self.nfa().clone(),
+                self.compile(reverse),
+            ))
+        })
+    }
+
+    pub(super) fn graph(&self) -> &Graph {
+        self.graph.get_or_init(|| Graph::new(self.nfa().clone()))
+    }
+
+    fn compile(&self, config: thompson::Config) -> NFA {
+        thompson::Compiler::new()
+            .configure(config.utf8(false))
+            .build_from_hir(&self.hir)
+            .expect("the pattern has compiled before")
+    }
+}

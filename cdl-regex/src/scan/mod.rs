@@ -1,0 +1,215 @@
+//! Finds one match after another, in linear time for all of them.
+//!
+//! A search may read far past the match that it gives, to rule out a better one. If the next search
+//! reads the same text again, and the next, the whole is quadratic. So searches run in batches:
+//!
+//! 1. If [`horizon`] shows that no search so far has read much past this point, the next batch runs
+//!    on the fastest engine, unwatched. Batches are small, so that costs a constant factor at most.
+//! 2. If not, the batch runs on a [`metered`] engine, which tells how much it read.
+//! 3. Once that is several times the text, the rest is left to [`sharing`], which never rereads.
+
+mod engines;
+mod horizon;
+mod liveness;
+mod metered;
+mod sharing;
+
+use std::fmt;
+use std::ops::Range;
+
+use regex_automata::util::primitives::NonMaxUsize;
+use regex_automata::{Anchored, Input};
+
+use self::engines::CachesGuard;
+pub(crate) use self::engines::Engines;
+use self::sharing::Sharing;
+use crate::audit::Method;
+
+/// Searches before the first look at the horizon, and between later ones.
+const FIRST_BATCH: usize = 4;
+const BATCH: usize = 32;
+
+/// How many times the metered engine may read the text.
+const METERED_PASSES: usize = 3;
+
+/// The bytes that any search may read to see that its match has ended.
+const FREE_BYTES_PER_SEARCH: usize = 4;
+
+/// Where a group starts (at an even index) or ends (at the next).
+pub(crate) type Slot = Option<NonMaxUsize>;
+
+#[inline]
+pub(crate) fn group_range(slots: &[Slot], group: usize) -> Option<Range<usize>> {
+    let [start, end] = *slots.as_chunks().0.get(group)?;
+    Some(start?.get()..end?.get())
+}
+
+/// Hears of the work done. Only an audit listens.
+pub(crate) trait Tally {
+    fn add(&mut self, _steps: usize) {}
+
+    /// The unwatched engine is about to search `input`.
+    fn add_search(&mut self, _input: &Input<'_>) {}
+}
+
+impl Tally for () {}
+
+enum Phase<'r, 't> {
+    Unwatched,
+    Metered,
+    Sharing(Box<Sharing<'r, 't>>),
+}
+
+pub(crate) struct Scan<'r, 't, T = ()> {
+    engines: &'r Engines,
+    caches: CachesGuard<'r>,
+    text: &'t str,
+    /// Where the next search starts; past the end once there is none.
+    from: usize,
+    phase: Phase<'r, 't>,
+    left_in_batch: usize,
+    metered_bytes: usize,
+    tally: T,
+}
+
+impl<'r, 't> Scan<'r, 't> {
+    #[inline]
+    pub(crate) fn new(engines: &'r Engines, text: &'t str) -> Self {
+        Self::with_tally(engines, text, ())
+    }
+}
+
+impl<'r, 't, T: Tally> Scan<'r, 't, T> {
+    #[inline]
+    fn with_tally(engines: &'r Engines, text: &'t str, tally: T) -> Self {
+        Self {
+            engines,
+            caches: engines.caches(),
+            text,
+            from: 0,
+            phase: Phase::Unwatched,
+            left_in_batch: FIRST_BATCH,
+            metered_bytes: 0,
+            tally,
+        }
+    }
+
+    pub(crate) fn audited(engines: &'r Engines, text: &'t str, method: Method, tally: T) -> Self {
+        let mut scan = Self::with_tally(engines, text, tally);
+        match method {
+            // How full the cache is decides when the metered engine gives up.
+            Method::Adaptive => scan.caches.metered = None,
+            Method::Restarting => scan.left_in_batch = usize::MAX,
+            Method::Sharing => scan.start_sharing(),
+        }
+        scan
+    }
+
+    pub(crate) fn text(&self) -> &'t str {
+        self.text
+    }
+
+    pub(crate) fn tally(&self) -> &T {
+        &self.tally
+    }
+
+    /// The next match. It fills as many `slots` as there are, which must come in empty.
+    #[inline]
+    pub(crate) fn next(&mut self, slots: &mut [Slot]) -> Option<Range<usize>> {
+        while self.from <= self.text.len() {
+            let Some(found) = self.search(slots) else {
+                break;
+            };
+            self.from = found.end;
+            if !found.is_empty() {
+                return Some(found);
+            }
+            self.from += 1;
+            while self.from < self.text.len() && !self.text.is_char_boundary(self.from) {
+                self.from += 1;
+            }
+            // To an engine that reads bytes, `\B` holds inside a scalar value too.
+            if self.text.is_char_boundary(found.end) {
+                return Some(found);
+            }
+            slots.fill(None);
+        }
+        self.from = usize::MAX;
+        None
+    }
+
+    #[inline]
+    fn search(&mut self, slots: &mut [Slot]) -> Option<Range<usize>> {
+        if self.left_in_batch == 0 {
+            self.start_batch();
+        }
+        self.left_in_batch -= 1;
+        let input = Input::new(self.text).range(self.from..);
+        match &mut self.phase {
+            Phase::Unwatched => self.search_unwatched(&input, slots),
+            Phase::Metered => self.search_metered(input, slots),
+            Phase::Sharing(sharing) => sharing.search(self.from, slots, &mut self.tally),
+        }
+    }
+
+    #[inline(never)]
+    fn start_batch(&mut self) {
+        let ahead = &self.text.as_bytes()[self.from..];
+        let is_near = self.engines.horizon().is_near(ahead, &mut self.tally);
+        self.phase = if is_near {
+            Phase::Unwatched
+        } else {
+            Phase::Metered
+        };
+        self.left_in_batch = BATCH;
+    }
+
+    #[inline]
+    fn search_unwatched(&mut self, input: &Input<'_>, slots: &mut [Slot]) -> Option<Range<usize>> {
+        self.tally.add_search(input);
+        let (engine, cache) = (self.engines.fastest(), &mut self.caches.fastest);
+        let found = if slots.is_empty() {
+            engine.search_with(cache, input)?.range()
+        } else {
+            engine.search_slots_with(cache, input, slots)?;
+            group_range(slots, 0)?
+        };
+        self.tally.add(found.len());
+        Some(found)
+    }
+
+    #[inline(never)]
+    fn search_metered(&mut self, input: Input<'_>, slots: &mut [Slot]) -> Option<Range<usize>> {
+        let may_read_on = self.metered_bytes / METERED_PASSES <= self.text.len();
+        let reading = may_read_on.then(|| {
+            self.engines
+                .metered()
+                .search(&mut self.caches.metered, &input)
+        });
+        let Some(Ok((found, bytes_read))) = reading else {
+            self.start_sharing();
+            return self.search(slots);
+        };
+        self.metered_bytes += bytes_read.saturating_sub(FREE_BYTES_PER_SEARCH);
+        self.tally
+            .add(bytes_read + found.as_ref().map_or(0, Range::len));
+        if slots.is_empty() {
+            return found;
+        }
+        self.search_unwatched(&input.range(found?).anchored(Anchored::Yes), slots)
+    }
+
+    fn start_sharing(&mut self) {
+        let sharing = Sharing::new(self.engines.graph(), self.text, self.from, &mut self.tally);
+        self.phase = Phase::Sharing(Box::new(sharing));
+        self.left_in_batch = usize::MAX;
+    }
+}
+
+impl<T> fmt::Debug for Scan<'_, '_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scan")
+            .field("from", &self.from)
+            .finish_non_exhaustive()
+    }
+}
