@@ -15,7 +15,7 @@ pub struct Match<'t> {
 
 impl<'t> Match<'t> {
     #[inline]
-    fn new(text: &'t str, range: Range<usize>) -> Self {
+    pub(crate) fn new(text: &'t str, range: Range<usize>) -> Self {
         Self {
             start: range.start,
             matched: &text[range],
@@ -83,15 +83,25 @@ impl<'t> Iterator for ExtractAll<'_, 't> {
 
     #[inline]
     fn next(&mut self) -> Option<&'t str> {
-        let range = if self.has_group {
-            let mut slots = [None; 4];
-            self.scan.next(&mut slots)?;
-            group_range(&slots, 1).unwrap_or_default()
-        } else {
-            self.scan.next(&mut [])?
-        };
-        Some(&self.scan.text()[range])
+        extract(self.scan.text(), self.has_group, |slots| {
+            self.scan.next(slots)
+        })
     }
+}
+
+/// Group 1 or the whole of the match that `search` finds.
+#[inline]
+pub(crate) fn extract(
+    text: &str,
+    has_group: bool,
+    search: impl FnOnce(&mut [Slot]) -> Option<Range<usize>>,
+) -> Option<&str> {
+    if !has_group {
+        return Some(&text[search(&mut [])?]);
+    }
+    let mut slots = [None; 4];
+    search(&mut slots)?;
+    Some(group_range(&slots, 1).map_or("", |range| &text[range]))
 }
 
 /// The iterator of [`Regex::find_iter`](crate::Regex::find_iter).

@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::matches::{Captures, CapturesIter, ExtractAll, FindIter, Match};
+use crate::matches::{Captures, CapturesIter, ExtractAll, FindIter, Match, extract};
 use crate::scan::{Engines, Scan};
 use crate::{Error, Limits, limits, parse_with_limits, translate};
 
@@ -103,7 +103,9 @@ impl Regex {
     /// ```
     #[inline]
     pub fn extract<'t>(&self, text: &'t str) -> Option<&'t str> {
-        self.extract_all(text).next()
+        extract(text, self.0.groups > 0, |slots| {
+            self.engines().first(text, slots)
+        })
     }
 
     /// What [`extract`](Self::extract) gives, for each match in turn. Matches are found as the
@@ -125,7 +127,7 @@ impl Regex {
     /// ```
     #[inline]
     pub fn find<'t>(&self, text: &'t str) -> Option<Match<'t>> {
-        self.find_iter(text).next()
+        Some(Match::new(text, self.engines().first(text, &mut [])?))
     }
 
     /// The matches that [`extract_all`](Self::extract_all) selects from.

@@ -8,7 +8,7 @@ use criterion::{Criterion, SamplingMode, Throughput};
 use crate::scaled;
 
 /// Classes are spelled out, since the peer's `\w` and `\d` are Unicode and would slow it down.
-const ORDINARY: [(&str, &str); 9] = [
+const ORDINARY: [(&str, &str); 10] = [
     ("literal", "overdue"),
     ("ignore_case", "(?i)refunded|disputed"),
     ("word", "[A-Za-z]+"),
@@ -16,6 +16,7 @@ const ORDINARY: [(&str, &str); 9] = [
     ("group", "INV-([0-9]+)"),
     ("email", r"[a-z0-9._]+@([a-z0-9.]+)\.[a-z]+"),
     ("quoted", r#""[^"]*""#),
+    ("labelled", r#"(?s)[a-z]+ ".*?""#),
     ("lazy_tag", "(?s)<.*?>"),
     ("lazy_group", "(?s)<b>(.*?)</b>"),
 ];

@@ -1,15 +1,16 @@
+use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::OnceLock;
 
 use regex_automata::nfa::thompson::{self, NFA};
 use regex_automata::util::pool::{Pool, PoolGuard};
-use regex_automata::{hybrid, meta};
+use regex_automata::{Input, hybrid, meta};
 use regex_syntax::hir::{Hir, Look};
 
-use super::Scan;
 use super::horizon::Horizon;
 use super::liveness::Graph;
 use super::metered::Metered;
+use super::{Scan, Slot, group_range, settling};
 
 /// A pattern's engines. Most patterns only ever need the first, so the others are built on demand.
 pub(crate) struct Engines {
@@ -21,6 +22,7 @@ pub(crate) struct Engines {
     horizon: OnceLock<Box<Horizon>>,
     nfa: OnceLock<NFA>,
     metered: OnceLock<Box<Metered>>,
+    settles_soon: OnceLock<bool>,
     graph: OnceLock<Graph>,
 }
 
@@ -57,6 +59,7 @@ impl Engines {
             horizon: OnceLock::new(),
             nfa: OnceLock::new(),
             metered: OnceLock::new(),
+            settles_soon: OnceLock::new(),
             graph: OnceLock::new(),
         })
     }
@@ -64,9 +67,27 @@ impl Engines {
     #[inline]
     pub(crate) fn is_match(&self, text: &str) -> bool {
         if self.can_split_scalar {
-            return Scan::new(self, text).next(&mut []).is_some();
+            return self.first_by_scanning(text, &mut []).is_some();
         }
         self.fastest.is_match(text)
+    }
+
+    /// What a new [`Scan`] would give first, without the cost of setting one up.
+    #[inline]
+    pub(crate) fn first(&self, text: &str, slots: &mut [Slot]) -> Option<Range<usize>> {
+        if self.can_split_scalar {
+            return self.first_by_scanning(text, slots);
+        }
+        if slots.is_empty() {
+            return Some(self.fastest.find(text)?.range());
+        }
+        self.fastest.search_slots(&Input::new(text), slots)?;
+        group_range(slots, 0)
+    }
+
+    #[cold]
+    fn first_by_scanning(&self, text: &str, slots: &mut [Slot]) -> Option<Range<usize>> {
+        Scan::new(self, text).next(slots)
     }
 
     #[inline]
@@ -100,6 +121,11 @@ impl Engines {
                 self.compile(reverse),
             ))
         })
+    }
+
+    pub(super) fn settles_soon(&self) -> bool {
+        let prove = || settling::settles_soon(self.metered().forward()) == Some(true);
+        *self.settles_soon.get_or_init(prove)
     }
 
     pub(super) fn graph(&self) -> &Graph {

@@ -27,6 +27,11 @@ impl Metered {
         Self(Builder::new().build_from_dfas(forward, reverse))
     }
 
+    /// The automaton that finds where matches end. Its states stay valid, as no cache is cleared.
+    pub(super) fn forward(&self) -> &DFA {
+        self.0.forward()
+    }
+
     /// The first match and the bytes read to settle it, or an error if the cache filled up.
     pub(super) fn search(
         &self,

@@ -5,13 +5,15 @@
 //!
 //! 1. If [`horizon`] shows that no search so far has read much past this point, the next batch runs
 //!    on the fastest engine, unwatched. Batches are small, so that costs a constant factor at most.
-//! 2. If not, the batch runs on a [`metered`] engine, which tells how much it read.
-//! 3. Once that is several times the text, the rest is left to [`sharing`], which never rereads.
+//! 2. If not, but [`settling`] shows the same for every text, all the rest runs that way.
+//! 3. If not, the batch runs on a [`metered`] engine, which tells how much it read.
+//! 4. Once that is several times the text, the rest is left to [`sharing`], which never rereads.
 
 mod engines;
 mod horizon;
 mod liveness;
 mod metered;
+mod settling;
 mod sharing;
 
 use std::fmt;
@@ -155,13 +157,14 @@ impl<'r, 't, T: Tally> Scan<'r, 't, T> {
     #[inline(never)]
     fn start_batch(&mut self) {
         let ahead = &self.text.as_bytes()[self.from..];
-        let is_near = self.engines.horizon().is_near(ahead, &mut self.tally);
-        self.phase = if is_near {
-            Phase::Unwatched
+        (self.phase, self.left_in_batch) = if self.engines.horizon().is_near(ahead, &mut self.tally)
+        {
+            (Phase::Unwatched, BATCH)
+        } else if ahead.len() >= settling::EFFORT && self.engines.settles_soon() {
+            (Phase::Unwatched, usize::MAX)
         } else {
-            Phase::Metered
+            (Phase::Metered, BATCH)
         };
-        self.left_in_batch = BATCH;
     }
 
     #[inline]

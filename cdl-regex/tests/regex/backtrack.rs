@@ -50,6 +50,8 @@ pub(crate) fn assert_agrees(regex: &Regex, text: &str) {
         .collect();
     let wholes: Vec<_> = expected.iter().map(|groups| groups[0].clone()).collect();
     assert_eq!(found, wholes, "find_iter of {case}");
+    let first = regex.find(text).map(|found| found.range());
+    assert_eq!(first, wholes.into_iter().next().flatten(), "find of {case}");
 
     let ranges = |all: Captures<'_>| {
         all.iter()
