@@ -58,6 +58,31 @@ impl Decimal {
         }
     }
 
+    /// See [`Number::to_scaled`](super::Number::to_scaled).
+    pub(super) fn to_scaled(&self) -> (i128, i64) {
+        const KEPT: usize = 30;
+        const FAR: i64 = i32::MAX as i64;
+        // A last 1 stands for all that is cut off, which is never zero.
+        let digits = self
+            .digits
+            .bytes()
+            .take(KEPT)
+            .chain((self.digits.len() > KEPT).then_some(b'1'));
+        let units = digits
+            .clone()
+            .fold(0, |units, digit| units * 10 + i128::from(digit - b'0'));
+        let beyond = if self.exponent.starts_with('-') {
+            -FAR
+        } else {
+            FAR
+        };
+        let exponent = self.exponent.parse::<i32>().map_or(beyond, i64::from);
+        (
+            units * i128::from(self.signum()),
+            exponent + 1 - digits.count() as i64,
+        )
+    }
+
     fn signum(&self) -> i8 {
         if self.negative {
             -1

@@ -138,6 +138,41 @@ impl Number {
         }
     }
 
+    /// The length of a number that is held as text, and else zero.
+    #[inline]
+    pub(crate) fn written_len(&self) -> usize {
+        if let Repr::Written(text) = &self.0 {
+            text.len()
+        } else {
+            0
+        }
+    }
+
+    /// The number as `units × 10^exponent`. Digits far past those of a float or an int are cut
+    /// off in a way that no rounding to either can tell.
+    pub(crate) fn to_scaled(&self) -> (i128, i64) {
+        let printed = match self.0 {
+            Repr::Float(float) if float.abs() < EXACT_INTEGERS as f64 => {
+                zmij::Buffer::new().format_finite(float).parse().ok()
+            }
+            _ => None,
+        };
+        match printed.as_ref().unwrap_or(self).as_fixed() {
+            Some((units, scale)) => (units.into(), -i64::from(scale)),
+            None => Decimal::new(&self.text()).to_scaled(),
+        }
+    }
+
+    /// The float nearest to `units × 10^exponent`, if there is one.
+    pub(crate) fn from_scaled(units: i128, exponent: i64) -> Option<Self> {
+        Self::from_f64(match (i64::try_from(units), u8::try_from(-exponent)) {
+            (Ok(units), Ok(scale)) if (1..=INLINE_DIGITS).contains(&scale.into()) => {
+                Self(Repr::Fixed { units, scale }).as_f64()?
+            }
+            _ => format!("{units}e{exponent}").parse().ok()?,
+        })
+    }
+
     fn text(&self) -> String {
         let mut text = String::new();
         self.write(&mut text);

@@ -4,7 +4,7 @@ use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::ops::Deref;
 
-use smol_str::SmolStr;
+use smol_str::{SmolStr, StrExt};
 
 /// An immutable string that is cheap to clone: up to 23 bytes are held inline, more are shared.
 ///
@@ -20,6 +20,16 @@ impl Text {
     #[inline]
     pub fn as_str(&self) -> &str {
         self.0.as_str()
+    }
+
+    /// Upper case for ASCII text, without allocating if it is short.
+    pub(crate) fn ascii_upper(text: &str) -> Self {
+        Self(text.to_ascii_uppercase_smolstr())
+    }
+
+    /// Lower case for ASCII text, without allocating if it is short.
+    pub(crate) fn ascii_lower(text: &str) -> Self {
+        Self(text.to_ascii_lowercase_smolstr())
     }
 }
 

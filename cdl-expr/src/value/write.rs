@@ -70,13 +70,17 @@ pub fn write_json_string(text: &str, out: &mut String) {
     out.push('"');
 }
 
+#[inline]
+pub(crate) fn needs_json_escape(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
+}
+
 /// Appends what stands between the quotes of a JSON string.
 pub(crate) fn write_json_escaped(text: &str, out: &mut String) {
-    let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
     // Without an early exit, this scan compiles to vector instructions.
     if !text
         .bytes()
-        .fold(false, |found, byte| found | is_special(byte))
+        .fold(false, |found, byte| found | needs_json_escape(byte))
     {
         return out.push_str(text);
     }
@@ -84,7 +88,7 @@ pub(crate) fn write_json_escaped(text: &str, out: &mut String) {
     for (at, byte) in text
         .bytes()
         .enumerate()
-        .filter(|&(_, byte)| is_special(byte))
+        .filter(|&(_, byte)| needs_json_escape(byte))
     {
         out.push_str(&text[written..at]);
         written = at + 1;

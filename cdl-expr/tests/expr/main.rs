@@ -1,5 +1,6 @@
 //! The crate's integration tests, in one binary.
 
+mod evaluate;
 mod json;
 mod values;
 
@@ -11,4 +12,24 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
         failure_persistence: None,
         ..Default::default()
     }
+}
+
+fn json(text: &str) -> cdl_expr::Value {
+    cdl_expr::Value::from_json(text).unwrap()
+}
+
+/// A value as JSON, or an error's code.
+fn outcome(result: Result<cdl_expr::Value, cdl_expr::Error>) -> String {
+    result.map_or_else(|error| error.code().into(), |value| value.to_json())
+}
+
+/// The lines of a case file, without blank ones and comments.
+fn case_lines(file: &str) -> impl Iterator<Item = &str> {
+    file.lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// The lines `input ⇒ expected` of a case file.
+fn cases(file: &str) -> impl Iterator<Item = (&str, &str)> {
+    case_lines(file).map(|line| line.split_once(" ⇒ ").expect(line))
 }

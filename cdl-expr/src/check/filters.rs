@@ -1,0 +1,114 @@
+//! The rules for filters.
+
+use super::operators::{comparable, constant, may_be_equal};
+use super::{Checker, Shape};
+use crate::ast::Comparison;
+use crate::error::Result;
+use crate::filters::Gives;
+use crate::kinds::Kinds;
+use crate::program::{FilterStep, Node};
+use crate::type_errors;
+
+fn within(step: &FilterStep, role: &str, shape: &Shape, allowed: Kinds) -> Result<()> {
+    match shape.kinds.without(allowed) {
+        Kinds::NONE => Ok(()),
+        others => Err(type_errors::filter(
+            step.filter.name(),
+            role,
+            allowed,
+            others,
+        )),
+    }
+}
+
+fn one_family(step: &FilterStep, families: &[Kinds], items: &Shape) -> Result<()> {
+    type_errors::one_family(
+        step.filter.name(),
+        families,
+        items.kinds.without(Kinds::NULL),
+    )
+    .map_or(Ok(()), Err)
+}
+
+impl Checker<'_> {
+    pub(super) fn filters(&mut self, input: &Node, steps: &[FilterStep]) -> Shape {
+        let mut shape = self.node(input);
+        for step in steps {
+            let arguments = self.nodes(&step.arguments);
+            let result = self.call(step, &shape, &arguments);
+            shape = self.settle(result, step.span);
+        }
+        shape
+    }
+
+    fn call(&mut self, step: &FilterStep, input: &Shape, arguments: &[Shape]) -> Result<Shape> {
+        within(
+            step,
+            "its input",
+            input,
+            step.filter.input().or(Kinds::NULL),
+        )?;
+        for (argument, parameter) in arguments.iter().zip(step.filter.parameters()) {
+            within(step, &parameter.role(), argument, parameter.kinds)?;
+        }
+        let passes_null_on = input.may_be_null() && !step.filter.input().meets(Kinds::NULL);
+        Ok(self
+            .result(step, input.clone().not_null(), arguments)?
+            .or_null_if(passes_null_on))
+    }
+
+    /// What a filter gives for an input that is not null.
+    fn result(&mut self, step: &FilterStep, input: Shape, arguments: &[Shape]) -> Result<Shape> {
+        let items = input.items();
+        Ok(match step.filter.gives() {
+            Gives::Kinds(kinds) => Shape::of(kinds),
+            Gives::Strings => Shape::list(Shape::of(Kinds::STRING)),
+            Gives::Rounded if arguments.is_empty() => Shape::of(Kinds::INT),
+            Gives::Same | Gives::Rounded => input.any_string(),
+            Gives::Item => self
+                .union([&items, &input.not_list().any_string()])?
+                .or_null_if(true),
+            Gives::Contains => comparable(Comparison::In, &arguments[0], &input)
+                .map(|()| Shape::of(Kinds::BOOL))?,
+            Gives::Default => self.union([&input, &arguments[0]])?,
+            Gives::Extreme => {
+                one_family(step, &Kinds::ORDERED, &items).map(|()| items.or_null_if(true))?
+            }
+            Gives::Sorted => one_family(step, &Kinds::ORDERED, &items).map(|()| input)?,
+            Gives::Sum => {
+                one_family(step, &Kinds::SUMMED, &items)?;
+                self.union([&items.not_null(), &Shape::of(Kinds::INT)])?
+            }
+            Gives::Flattened => Shape::list(self.union([&items.items(), &items.not_list()])?),
+            Gives::Joined => within(step, "its items", &items, Kinds::SCALAR)
+                .map(|()| Shape::of(Kinds::STRING))?,
+            Gives::Plucked => Shape::list(self.named_member(step, &items, arguments)?),
+            Gives::Selected => {
+                let member = self.named_member(step, &items, arguments)?;
+                may_be_equal(&member, &arguments[1], constant(&step.arguments[1]))
+                    .map(|()| input)?
+            }
+            // A map has no items, so they add only that a `json` input has `json` values.
+            Gives::Values => Shape::list(
+                self.union(
+                    input
+                        .members
+                        .iter()
+                        .flat_map(|members| members.values())
+                        .chain([&items]),
+                )?,
+            ),
+        })
+    }
+
+    /// The member of each item that the first argument names.
+    fn named_member(
+        &mut self,
+        step: &FilterStep,
+        items: &Shape,
+        arguments: &[Shape],
+    ) -> Result<Shape> {
+        within(step, "its items", items, Kinds::MAP.or(Kinds::NULL))?;
+        self.index(items, &step.arguments[0], &arguments[0])
+    }
+}

@@ -1,0 +1,116 @@
+//! What `x != null` proves for the code that it guards.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Checker, Shape};
+use crate::ast::Comparison;
+use crate::program::{Node, Op, Variable};
+use crate::{Text, Value};
+
+/// A variable, or a member of the place with some id.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Input(usize),
+    /// Counted from the outermost `#each`.
+    Local(usize),
+    Member(usize, Text),
+}
+
+/// The places that are known not to be null here.
+#[derive(Default)]
+pub(super) struct NonNull {
+    ids: HashMap<Place, usize>,
+    known: HashSet<usize>,
+    /// The same, in the order of learning.
+    learnt: Vec<usize>,
+}
+
+impl NonNull {
+    pub(super) fn id(&mut self, place: Place) -> usize {
+        let next = self.ids.len();
+        *self.ids.entry(place).or_insert(next)
+    }
+
+    pub(super) fn narrow(&self, id: usize, shape: Shape) -> Shape {
+        if self.known.contains(&id) {
+            shape.not_null()
+        } else {
+            shape
+        }
+    }
+
+    fn learn(&mut self, id: usize) {
+        if self.known.insert(id) {
+            self.learnt.push(id);
+        }
+    }
+
+    pub(super) fn mark(&self) -> usize {
+        self.learnt.len()
+    }
+
+    /// Forgets what was learnt since `mark`.
+    pub(super) fn forget(&mut self, mark: usize) {
+        for id in self.learnt.drain(mark..) {
+            self.known.remove(&id);
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn place(&self, variable: Variable) -> Place {
+        match variable {
+            Variable::Input(slot) => Place::Input(slot),
+            Variable::Local(distance) => Place::Local(self.locals.len() - 1 - distance),
+        }
+    }
+
+    /// Learns what follows from `condition` being `truth`. Gives the mark from before.
+    pub(super) fn assume(&mut self, condition: &Node, truth: bool) -> usize {
+        let mark = self.non_null.mark();
+        match (&condition.op, truth) {
+            (Op::Not(operand), _) => _ = self.assume(operand, !truth),
+            (Op::And(operands), true) | (Op::Or(operands), false) => {
+                for operand in operands {
+                    self.assume(operand, truth);
+                }
+            }
+            (Op::Compare(Comparison::NotEqual, operands), true)
+            | (Op::Compare(Comparison::Equal, operands), false) => {
+                let [left, right] = &**operands;
+                for (path, other) in [(left, right), (right, left)] {
+                    if other.constant().is_some_and(Value::is_null) {
+                        self.learn(path);
+                    }
+                }
+            }
+            // An ordering is false when either side is null.
+            (
+                Op::Compare(
+                    Comparison::Less
+                    | Comparison::LessOrEqual
+                    | Comparison::Greater
+                    | Comparison::GreaterOrEqual,
+                    operands,
+                ),
+                true,
+            ) => {
+                operands.iter().for_each(|operand| self.learn(operand));
+            }
+            (Op::Read(_), true) => self.learn(condition),
+            _ => {}
+        }
+        mark
+    }
+
+    /// Learns that a path is not null, and so neither is anything on the way to it.
+    fn learn(&mut self, path: &Node) {
+        let Op::Read(read) = &path.op else { return };
+        let mut id = self.non_null.id(self.place(read.variable));
+        self.non_null.learn(id);
+        for name in &read.members {
+            id = self.non_null.id(Place::Member(id, name.kind.clone()));
+            self.non_null.learn(id);
+        }
+    }
+}

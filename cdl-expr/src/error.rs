@@ -1,0 +1,250 @@
+//! The one error type for parsing, compiling, checking and running.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::source::{Location, Source, Span};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What kind of thing went wrong. Each kind has a stable code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// `syntax.expression`: the text is not an expression, or a literal is out of range.
+    ExpressionSyntax,
+    /// `document.template`: a tag, the nesting of blocks or an include is invalid.
+    Template,
+    /// `syntax.regex`: a pattern is invalid, whether literal or computed.
+    RegexSyntax,
+    /// `syntax.type`: the text is not a type expression.
+    TypeSyntax,
+    /// `syntax.name`: the text is not that kind of name, path or code.
+    NameSyntax,
+    /// `expression.unknown_name`: there is no such binding or filter, or, to a check, member.
+    UnknownName,
+    /// `expression.type`: a value has the wrong type, or a filter the wrong number of arguments.
+    Type,
+    /// `expression.value`: an overflow, a zero divisor, or a conversion that fails.
+    Value,
+    /// `deployment.limit`: a limit was passed before running.
+    DeploymentLimit,
+    /// `flow.limit`: a limit was passed while running.
+    FlowLimit,
+}
+
+impl ErrorKind {
+    /// The stable code, such as `syntax.expression`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::ExpressionSyntax => "syntax.expression",
+            Self::Template => "document.template",
+            Self::RegexSyntax => "syntax.regex",
+            Self::TypeSyntax => "syntax.type",
+            Self::NameSyntax => "syntax.name",
+            Self::UnknownName => "expression.unknown_name",
+            Self::Type => "expression.type",
+            Self::Value => "expression.value",
+            Self::DeploymentLimit => "deployment.limit",
+            Self::FlowLimit => "flow.limit",
+        }
+    }
+
+    #[cold]
+    pub(crate) fn error(self, message: impl Into<String>) -> Error {
+        Error(Box::new(Details {
+            kind: self,
+            message: message.into(),
+            hint: None,
+            location: Location::default(),
+            included_from: Vec::new(),
+        }))
+    }
+}
+
+/// An error with a stable code, a place in the source and, often, a hint.
+///
+/// ```
+/// let text = "name | uper";
+/// let error = cdl_expr::Expression::parse(text)?.compile().unwrap_err();
+/// assert_eq!(error.code(), "expression.unknown_name");
+/// assert_eq!(&text[error.span().range()], "uper");
+/// assert_eq!(
+///     error.to_string(),
+///     "no filter named `uper` at line 1, column 8; did you mean `upper`?",
+/// );
+/// # Ok::<(), cdl_expr::Error>(())
+/// ```
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+    location: Location,
+    included_from: Vec<Location>,
+}
+
+impl Error {
+    /// The kind, to match on.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The kind's stable code, such as `syntax.expression`.
+    pub fn code(&self) -> &'static str {
+        self.0.kind.code()
+    }
+
+    /// The bytes at fault, in the text that [`location`](Self::location) names.
+    pub fn span(&self) -> Span {
+        self.0.location.span
+    }
+
+    /// What is wrong, without the place or the hint.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What to do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// The text at fault, with its name, line and column.
+    pub fn location(&self) -> &Location {
+        &self.0.location
+    }
+
+    /// The include tags that lead to the location, innermost first.
+    pub fn included_from(&self) -> &[Location] {
+        &self.0.included_from
+    }
+
+    pub(crate) fn at(mut self, span: impl Into<Span>) -> Self {
+        self.0.location.span = span.into();
+        self
+    }
+
+    pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
+        self.with_optional_hint(Some(hint))
+    }
+
+    pub(crate) fn with_optional_hint(mut self, hint: Option<impl Into<String>>) -> Self {
+        self.0.hint = hint.map(Into::into).or(self.0.hint.take());
+        self
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Names the text of the outermost span, unless that is known already.
+    pub(crate) fn within(mut self, source: &Arc<Source>) -> Self {
+        let details = &mut *self.0;
+        let outermost = details
+            .included_from
+            .last_mut()
+            .unwrap_or(&mut details.location);
+        outermost.source.get_or_insert_with(|| Arc::clone(source));
+        self
+    }
+
+    /// Carries an error out of an included template, to the tag at `span`.
+    pub(crate) fn included(mut self, span: Span) -> Self {
+        self.0.included_from.push(Location { source: None, span });
+        self
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at {}", self.message, self.location)?;
+        for location in &self.included_from {
+            write!(f, ", included from {location}")?;
+        }
+        self.hint
+            .as_ref()
+            .map_or(Ok(()), |hint| write!(f, "; {hint}"))
+    }
+}
+
+/// Every error that a check or a validation found: at least one. It displays one to a line.
+#[derive(Debug, Clone)]
+pub struct Errors<E = Error>(pub(crate) Vec<E>);
+
+impl<E> Errors<E> {
+    /// Gives `value` if there are no errors.
+    pub(crate) fn or<T>(self, value: T) -> Result<T, Self> {
+        if self.0.is_empty() {
+            Ok(value)
+        } else {
+            Err(self)
+        }
+    }
+}
+
+impl<E> From<E> for Errors<E> {
+    fn from(error: E) -> Self {
+        Self(vec![error])
+    }
+}
+
+impl<E> Deref for Errors<E> {
+    type Target = [E];
+
+    fn deref(&self) -> &[E] {
+        &self.0
+    }
+}
+
+impl<E> IntoIterator for Errors<E> {
+    type Item = E;
+    type IntoIter = std::vec::IntoIter<E>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl<E: fmt::Display> fmt::Display for Errors<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        crate::print::separated(f, &self.0, "\n", |f, error| error.fmt(f))
+    }
+}
+
+impl<E: std::error::Error> std::error::Error for Errors<E> {}
+
+/// A user's text for a message: in backticks, cut short, and safe to print on a terminal.
+pub(crate) fn quote(text: &str) -> String {
+    const LONGEST: usize = 60;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("`{}…`", printable(&text[..end])),
+        None => format!("`{}`", printable(text)),
+    }
+}
+
+/// Escapes the characters that a terminal would obey or hide.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        match character {
+            '\\' | '\'' | '"' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
+}
+
+/// The hint for a misspelt name, if one of the candidates is near.
+pub(crate) fn did_you_mean<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    crate::nearest_name(name, candidates).map(|nearest| format!("did you mean {}?", quote(nearest)))
+}

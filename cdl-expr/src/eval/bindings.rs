@@ -1,0 +1,89 @@
+//! What a host gives one run.
+
+use std::any::Any;
+
+use crate::{Input, Map, Value};
+
+pub(super) static NULL: Value = Value::Null;
+
+/// The values of a program's names, borrowed for one run, and any data for the host's filters.
+///
+/// | from | a name's value is |
+/// | --- | --- |
+/// | `&Map` | the member of that name; a `$` source is the member `$`, `$previous` and so on |
+/// | `&Value` | the same if it is a map; any other value binds nothing |
+/// | `&[Value]` | the item at the name's position in [`Program::inputs`](crate::Program::inputs) |
+///
+/// The default binds nothing.
+///
+/// ```
+/// use cdl_expr::{Bindings, Expression, Value};
+///
+/// assert_eq!(Expression::parse("7 // 2")?.evaluate(Bindings::default())?, Value::from(3));
+/// # Ok::<(), cdl_expr::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Bindings<'a> {
+    named: Option<&'a Map>,
+    slots: &'a [Value],
+    pub(super) data: Option<&'a dyn Any>,
+}
+
+impl<'a> Bindings<'a> {
+    /// Adds the data that a host's filter receives as [`Data`](crate::Data).
+    #[must_use]
+    pub fn with_data(self, data: &'a dyn Any) -> Self {
+        Self {
+            data: Some(data),
+            ..self
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, inputs: &[Input], slot: usize) -> Option<&'a Value> {
+        let Some(named) = self.named else {
+            return self.slots.get(slot);
+        };
+        let Input { root, member, .. } = &inputs[slot];
+        let value = named.get(root.as_str())?;
+        Some(
+            member
+                .as_ref()
+                .map_or(value, |member| value.get(member).unwrap_or(&NULL)),
+        )
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.named.into_iter().flat_map(Map::keys)
+    }
+}
+
+impl<'a> From<&'a Map> for Bindings<'a> {
+    #[inline]
+    fn from(map: &'a Map) -> Self {
+        Self {
+            named: Some(map),
+            ..Self::default()
+        }
+    }
+}
+
+impl<'a> From<&'a Value> for Bindings<'a> {
+    #[inline]
+    fn from(value: &'a Value) -> Self {
+        Self {
+            named: value.as_map(),
+            ..Self::default()
+        }
+    }
+}
+
+impl<'a> From<&'a [Value]> for Bindings<'a> {
+    #[inline]
+    fn from(slots: &'a [Value]) -> Self {
+        Self {
+            slots,
+            ..Self::default()
+        }
+    }
+}

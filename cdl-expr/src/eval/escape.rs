@@ -1,0 +1,63 @@
+//! How a value's text is made safe for the document around it.
+
+use crate::value::{needs_json_escape, write_json_escaped};
+
+/// The longest escape, `&quot;` or `\u001f`, in bytes.
+const LONGEST_ESCAPE: usize = 6;
+
+/// How a template escapes the values that it prints. There is no default: the caller knows what
+/// the text is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Escape {
+    /// Values print as they are.
+    None,
+    /// `& < > " '` become entities, for HTML or XML text and quoted attributes.
+    Html,
+    /// `"`, `\` and control characters are escaped, for the inside of a JSON string.
+    Json,
+}
+
+impl Escape {
+    /// At least the length of `text` once escaped, and exactly its own if nothing changes.
+    #[inline]
+    pub(crate) fn size(self, text: &str) -> usize {
+        let escapes = match self {
+            Self::None => 0,
+            Self::Html => text.bytes().filter(|&byte| entity(byte).is_some()).count(),
+            Self::Json => text.bytes().filter(|&byte| needs_json_escape(byte)).count(),
+        };
+        text.len() + escapes * (LONGEST_ESCAPE - 1)
+    }
+
+    pub(super) fn write(self, text: &str, out: &mut String) {
+        match self {
+            Self::None => out.push_str(text),
+            Self::Json => write_json_escaped(text, out),
+            Self::Html => {
+                let mut written = 0;
+                for (at, entity) in text
+                    .bytes()
+                    .enumerate()
+                    .filter_map(|(at, byte)| Some((at, entity(byte)?)))
+                {
+                    out.push_str(&text[written..at]);
+                    out.push_str(entity);
+                    written = at + 1;
+                }
+                out.push_str(&text[written..]);
+            }
+        }
+    }
+}
+
+#[inline]
+fn entity(byte: u8) -> Option<&'static str> {
+    match byte {
+        b'&' => Some("&amp;"),
+        b'<' => Some("&lt;"),
+        b'>' => Some("&gt;"),
+        b'"' => Some("&quot;"),
+        b'\'' => Some("&#39;"),
+        _ => None,
+    }
+}

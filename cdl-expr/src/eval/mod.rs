@@ -1,0 +1,329 @@
+//! Runs the compiled tree. Values are borrowed from the bindings wherever they can be.
+
+mod arithmetic;
+mod bindings;
+mod compare;
+mod escape;
+mod render;
+
+use std::borrow::Cow;
+
+pub(crate) use arithmetic::{calculate, negate, result_kind};
+pub use bindings::Bindings;
+use bindings::NULL;
+pub(crate) use compare::{can_compare, contains, equal, order};
+pub use escape::Escape;
+pub(crate) use render::write_scalar;
+
+use crate::ast::{Arithmetic, Comparison};
+use crate::error::{Error, Result};
+use crate::filters::Call;
+use crate::kinds::Kinds;
+use crate::limits::Budget;
+use crate::program::{Compiled, FilterStep, Input, Node, Op, Read, Variable};
+use crate::{Map, Span, Text, Value, type_errors};
+
+/// The item of an open `#each`.
+pub(crate) struct Local<'a> {
+    name: &'a Text,
+    value: &'a Value,
+    outer: Scope<'a>,
+}
+
+type Scope<'a> = Option<&'a Local<'a>>;
+
+fn locals(scope: Scope<'_>) -> impl Iterator<Item = &Local<'_>> {
+    std::iter::successors(scope, |local| local.outer)
+}
+
+pub(crate) struct Evaluator<'a> {
+    inputs: &'a [Input],
+    bindings: Bindings<'a>,
+    budget: Budget<'a>,
+}
+
+impl<'a> Evaluator<'a> {
+    #[inline]
+    pub(crate) fn run<T, R>(
+        compiled: &'a Compiled<T>,
+        bindings: Bindings<'a>,
+        run: impl FnOnce(&mut Self, &'a T) -> Result<R>,
+    ) -> Result<R> {
+        let mut evaluator = Self {
+            inputs: &compiled.inputs,
+            bindings,
+            budget: Budget::to_run(&compiled.limits),
+        };
+        evaluator
+            .budget
+            .charge(compiled.cost)
+            .and_then(|()| run(&mut evaluator, &compiled.body))
+            .map_err(|error| error.within(&compiled.source))
+    }
+
+    /// The value of a constant or a plain path, unless reading it fails.
+    #[inline]
+    fn peek<'v>(&self, node: &'v Node, scope: Scope<'v>) -> Option<&'v Value>
+    where
+        'a: 'v,
+    {
+        match &node.op {
+            Op::Constant(value) => Some(value),
+            Op::Read(read) => self.read(read, scope),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn variable<'v>(&self, variable: Variable, scope: Scope<'v>) -> Option<&'v Value>
+    where
+        'a: 'v,
+    {
+        match variable {
+            Variable::Input(slot) => self.bindings.get(self.inputs, slot),
+            Variable::Local(distance) => locals(scope).nth(distance).map(|local| local.value),
+        }
+    }
+
+    fn read<'v>(&self, read: &Read, scope: Scope<'v>) -> Option<&'v Value>
+    where
+        'a: 'v,
+    {
+        let start = self.variable(read.variable, scope)?;
+        read.members
+            .iter()
+            .try_fold(start, |value, name| member(value, &name.kind))
+    }
+
+    /// Explains why `read` gave nothing.
+    #[cold]
+    fn unreadable(&self, read: &Read, span: Span, scope: Scope<'_>) -> Error {
+        let mut value = self.variable(read.variable, scope);
+        for name in &read.members {
+            if let Some(base) = value {
+                value = member(base, &name.kind);
+                if value.is_none() {
+                    return type_errors::member(Kinds::of(base), &name.kind).at(span.to(name.span));
+                }
+            }
+        }
+        let Variable::Input(slot) = read.variable else {
+            unreachable!("an `#each` binds its name")
+        };
+        let known = locals(scope)
+            .map(|local| local.name.as_str())
+            .chain(self.bindings.names());
+        type_errors::unknown_binding(self.inputs[slot].root.as_str(), known)
+            .at(read.root_span(span))
+    }
+
+    #[inline]
+    fn value<'v>(&mut self, node: &'v Node, scope: Scope<'v>) -> Result<Cow<'v, Value>>
+    where
+        'a: 'v,
+    {
+        match self.peek(node, scope) {
+            Some(value) => Ok(Cow::Borrowed(value)),
+            None => self.owned(node, scope).map(Cow::Owned),
+        }
+    }
+
+    pub(crate) fn owned(&mut self, node: &Node, scope: Scope<'_>) -> Result<Value> {
+        match &node.op {
+            Op::Constant(value) => Ok(value.clone()),
+            Op::Read(read) => self
+                .read(read, scope)
+                .cloned()
+                .ok_or_else(|| self.unreadable(read, node.span, scope)),
+            Op::Access(base, indexes) => self.access(base, indexes, scope),
+            Op::List(items) => self.members(items, scope).map(Value::from),
+            Op::Map(keys, members) => self.map(keys, members, scope),
+            Op::Filter(input, steps) => self.filters(input, steps, scope),
+            Op::Negate(operand) => self.negate(operand, node.span, scope),
+            Op::Arithmetic(operands, operators) => self.arithmetic(operands, operators, scope),
+            Op::Not(_) | Op::Compare(..) | Op::And(_) | Op::Or(_) => {
+                self.test(node, scope).map(Value::Bool)
+            }
+            Op::Conditional(nodes) => self.conditional(nodes, scope),
+            Op::Text(block) => self.text(block, scope, Escape::None).map(Value::from),
+            Op::Within(source, inner) => self
+                .owned(inner, scope)
+                .map_err(|error| error.within(source)),
+        }
+    }
+
+    pub(crate) fn test(&mut self, node: &Node, scope: Scope<'_>) -> Result<bool> {
+        match &node.op {
+            Op::Compare(operator, operands) => self.compare(*operator, operands, node.span, scope),
+            Op::And(operands) => self.short_circuit(operands, false, scope),
+            Op::Or(operands) => self.short_circuit(operands, true, scope),
+            Op::Not(operand) => self.test(operand, scope).map(|truth| !truth),
+            _ => self.truth(node, scope),
+        }
+    }
+
+    fn truth(&mut self, node: &Node, scope: Scope<'_>) -> Result<bool> {
+        match &*self.value(node, scope)? {
+            Value::Bool(truth) => Ok(*truth),
+            Value::Null => Ok(false),
+            other => Err(type_errors::condition(Kinds::of(other)).at(node.span)),
+        }
+    }
+
+    /// Gives `decisive` as soon as an operand does, and else its opposite.
+    fn short_circuit(
+        &mut self,
+        operands: &[Node],
+        decisive: bool,
+        scope: Scope<'_>,
+    ) -> Result<bool> {
+        for operand in operands {
+            if self.test(operand, scope)? == decisive {
+                return Ok(decisive);
+            }
+        }
+        Ok(!decisive)
+    }
+
+    fn compare(
+        &mut self,
+        operator: Comparison,
+        [left, right]: &[Node; 2],
+        span: Span,
+        scope: Scope<'_>,
+    ) -> Result<bool> {
+        let (left, right) = (self.value(left, scope)?, self.value(right, scope)?);
+        compare::compare(operator, &left, &right, &mut self.budget).map_err(|error| error.at(span))
+    }
+
+    fn conditional(&mut self, nodes: &[Node], scope: Scope<'_>) -> Result<Value> {
+        let (branches, otherwise) = nodes.as_chunks();
+        for [value, condition] in branches {
+            if self.test(condition, scope)? {
+                return self.owned(value, scope);
+            }
+        }
+        self.owned(&otherwise[0], scope)
+    }
+
+    fn negate(&mut self, operand: &Node, span: Span, scope: Scope<'_>) -> Result<Value> {
+        let operand = self.value(operand, scope)?;
+        self.budget
+            .charge_scalar(&operand)
+            .and_then(|()| negate(&operand))
+            .map_err(|error| error.at(span))
+    }
+
+    fn arithmetic(
+        &mut self,
+        operands: &[Node],
+        operators: &[Arithmetic],
+        scope: Scope<'_>,
+    ) -> Result<Value> {
+        let mut total = arithmetic::Total::new(self.value(&operands[0], scope)?);
+        for (at, &operator) in operators.iter().enumerate() {
+            let operand = &operands[at + 1];
+            let value = self.value(operand, scope)?;
+            total
+                .apply(operator, &value, &mut self.budget)
+                .map_err(|error| error.at(operands[0].span.to(operand.span)))?;
+        }
+        Ok(total.finish())
+    }
+
+    fn access(&mut self, base: &Node, indexes: &[Node], scope: Scope<'_>) -> Result<Value> {
+        let start = self.value(base, scope)?;
+        let mut value = &*start;
+        for node in indexes {
+            let key = self.value(node, scope)?;
+            value = index(value, &key, &mut self.budget).map_err(|error| error.at(node.span))?;
+        }
+        Ok(value.clone())
+    }
+
+    /// The values for a new list or map.
+    fn members(&mut self, nodes: &[Node], scope: Scope<'_>) -> Result<Vec<Value>> {
+        let mut values = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            let value = self.owned(node, scope)?;
+            self.budget
+                .charge_value(&value, 1)
+                .map_err(|error| error.at(node.span))?;
+            values.push(value);
+        }
+        Ok(values)
+    }
+
+    fn map(&mut self, keys: &[Text], members: &[Node], scope: Scope<'_>) -> Result<Value> {
+        self.members(members, scope)
+            .map(|values| keys.iter().zip(values).collect::<Map>().into())
+    }
+
+    fn filters(&mut self, input: &Node, steps: &[FilterStep], scope: Scope<'_>) -> Result<Value> {
+        let mut value = self.value(input, scope)?;
+        for step in steps {
+            value = Cow::Owned(match &step.constants {
+                Some(arguments) => self.call(step, &value, arguments),
+                None => self.call_computed(step, &value, scope),
+            }?);
+        }
+        Ok(value.into_owned())
+    }
+
+    fn call_computed(
+        &mut self,
+        step: &FilterStep,
+        input: &Value,
+        scope: Scope<'_>,
+    ) -> Result<Value> {
+        let mut arguments = Vec::with_capacity(step.arguments.len());
+        for argument in &step.arguments {
+            arguments.push(self.owned(argument, scope)?);
+        }
+        self.call(step, input, &arguments)
+    }
+
+    #[inline]
+    fn call(&mut self, step: &FilterStep, input: &Value, arguments: &[Value]) -> Result<Value> {
+        let (filter, regex, data) = (&step.filter, step.regex.as_deref(), self.bindings.data);
+        Call {
+            filter,
+            input,
+            arguments,
+            regex,
+            data,
+            budget: &mut self.budget,
+        }
+        .run()
+        .map_err(|error| error.at(step.span))
+    }
+}
+
+/// The member of a map or of null; `None` for any other base.
+#[inline]
+pub(crate) fn member<'v>(base: &'v Value, name: &str) -> Option<&'v Value> {
+    match base {
+        Value::Map(map) => Some(map.get(name).unwrap_or(&NULL)),
+        Value::Null => Some(base),
+        _ => None,
+    }
+}
+
+fn index<'v>(base: &'v Value, key: &Value, budget: &mut Budget<'_>) -> Result<&'v Value> {
+    budget.charge_scalar(key)?;
+    match (base, key) {
+        (Value::Null, _) => Ok(base),
+        (_, Value::String(name)) => {
+            member(base, name).ok_or_else(|| type_errors::member(Kinds::of(base), name))
+        }
+        (Value::List(items), Value::Number(number)) if number.is_int() => {
+            let from_start = number
+                .as_i64()
+                .map(|at| if at < 0 { at + items.len() as i64 } else { at });
+            Ok(from_start
+                .and_then(|at| items.get(usize::try_from(at).ok()?))
+                .unwrap_or(&NULL))
+        }
+        _ => Err(type_errors::index(Kinds::of(base), Kinds::of(key))),
+    }
+}

@@ -1,0 +1,68 @@
+//! Parsed expressions.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::ast::Expr;
+use crate::error::{Error, Result};
+use crate::source::Source;
+use crate::{Bindings, Environment, Parser, Program, Value};
+
+/// A parsed expression. It displays in canonical form, and `==` ignores layout.
+///
+/// ```
+/// use cdl_expr::{Expression, Value};
+///
+/// let data = Value::from_json(r#"{"price": 4, "tags": ["sale"]}"#)?;
+/// let price = Expression::parse("price // 2 if 'sale' in tags else price")?;
+/// assert_eq!(price.evaluate(&data)?, Value::from(2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Expression {
+    pub(crate) ast: Arc<Expr>,
+    pub(crate) source: Arc<Source>,
+}
+
+impl Expression {
+    /// Parses by the exact grammar. [`Parser`] has the options.
+    pub fn parse(text: &str) -> Result<Self> {
+        Parser::new().expression(text)
+    }
+
+    /// The syntax tree.
+    pub fn ast(&self) -> &Expr {
+        &self.ast
+    }
+
+    /// Compiles with the default [`Environment`], to run many times.
+    pub fn compile(&self) -> Result<Program> {
+        Environment::new().compile(self)
+    }
+
+    /// Compiles with the default [`Environment`], and evaluates once.
+    pub fn evaluate<'a>(&self, bindings: impl Into<Bindings<'a>>) -> Result<Value> {
+        self.compile()?.evaluate(bindings)
+    }
+}
+
+impl FromStr for Expression {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text)
+    }
+}
+
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.ast == other.ast
+    }
+}
+
+impl fmt::Display for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.ast.fmt(f)
+    }
+}

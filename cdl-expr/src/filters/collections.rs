@@ -1,0 +1,368 @@
+//! Filters on lists and maps.
+
+use std::cmp::Ordering;
+use std::collections::HashSet;
+
+use super::{Builtin, Call, Gives, Parameter};
+use crate::ast::Arithmetic;
+use crate::error::Result;
+use crate::eval::{calculate, equal, member, order, write_scalar};
+use crate::kinds::Kinds;
+use crate::limits::{SLOT, STEP};
+use crate::{Escape, Value, type_errors};
+
+const SEQUENCE: Kinds = Kinds::STRING.or(Kinds::LIST);
+
+pub(super) const FILTERS: &[Builtin] = &[
+    Builtin {
+        name: "length",
+        input: SEQUENCE.or(Kinds::MAP),
+        parameters: &[],
+        gives: Gives::Kinds(Kinds::INT),
+        description: "The number of characters (Unicode scalar values), items or entries.",
+        examples: &[
+            ("'né' | length", Ok("2")),
+            ("[[1, 2]] | length", Ok("1")),
+            ("{} | length", Ok("0")),
+        ],
+        run: |call| match call.input {
+            Value::List(items) => Ok(items.len().into()),
+            Value::Map(map) => Ok(map.len().into()),
+            _ => Ok(call.text().chars().count().into()),
+        },
+    },
+    Builtin {
+        name: "first",
+        input: SEQUENCE,
+        parameters: &[],
+        gives: Gives::Item,
+        description: "The first item or character, or null if there is none.",
+        examples: &[
+            ("[4, 5] | first", Ok("4")),
+            ("'été' | first", Ok(r#""é""#)),
+            ("[] | first", Ok("null")),
+        ],
+        run: |call| match call.input {
+            Value::List(items) => Ok(items.first().cloned().into()),
+            _ => Ok(call.text().split_inclusive(|_| true).next().into()),
+        },
+    },
+    Builtin {
+        name: "last",
+        input: SEQUENCE,
+        parameters: &[],
+        gives: Gives::Item,
+        description: "The last item or character, or null if there is none.",
+        examples: &[
+            ("[4, 5] | last", Ok("5")),
+            ("'thé' | last", Ok(r#""é""#)),
+            ("'' | last", Ok("null")),
+        ],
+        run: |call| match call.input {
+            Value::List(items) => Ok(items.last().cloned().into()),
+            _ => Ok(call.text().split_inclusive(|_| true).next_back().into()),
+        },
+    },
+    Builtin {
+        name: "join",
+        input: Kinds::LIST,
+        parameters: &[Parameter::required("separator", Kinds::STRING)],
+        gives: Gives::Joined,
+        description: "The items as text, with the separator between them. Each prints as it would in a template, so null, \
+                      a list or a map is an error.",
+        examples: &[
+            ("['a', 1, 90m] | join(', ')", Ok(r#""a, 1, 1h30m""#)),
+            ("[] | join(', ')", Ok(r#""""#)),
+            ("['a', null] | join(', ')", Err("expression.type")),
+        ],
+        run: join,
+    },
+    Builtin {
+        name: "sort",
+        input: Kinds::LIST,
+        parameters: &[],
+        gives: Gives::Sorted,
+        description: "The items in ascending order, with nulls last. They must be all numbers, all strings, all timestamps \
+                      or all durations. Equal items keep their order.",
+        examples: &[
+            ("[3, null, 1.5, 2] | sort", Ok("[1.5,2,3,null]")),
+            ("['b', 'a', 'B'] | sort", Ok(r#"["B","a","b"]"#)),
+            ("[1, 'a'] | sort", Err("expression.type")),
+        ],
+        run: sort,
+    },
+    Builtin {
+        name: "reverse",
+        input: SEQUENCE,
+        parameters: &[],
+        gives: Gives::Same,
+        description: "The items or characters, last first.",
+        examples: &[
+            ("[1, 2, 3] | reverse", Ok("[3,2,1]")),
+            ("'né' | reverse", Ok(r#""én""#)),
+        ],
+        run: |call| match call.input {
+            Value::List(_) => Ok(call.items()?.iter().rev().cloned().collect()),
+            _ => Ok(call.text().chars().rev().collect::<String>().into()),
+        },
+    },
+    Builtin {
+        name: "unique",
+        input: Kinds::LIST,
+        parameters: &[],
+        gives: Gives::Same,
+        description: "The items without any that equals an earlier one.",
+        examples: &[
+            ("[2, 1, 2.0, '2'] | unique", Ok(r#"[2,1,"2"]"#)),
+            (
+                "[{a: 1, b: 2}, {b: 2, a: 1}] | unique",
+                Ok(r#"[{"a":1,"b":2}]"#),
+            ),
+        ],
+        run: unique,
+    },
+    Builtin {
+        name: "flatten",
+        input: Kinds::LIST,
+        parameters: &[],
+        gives: Gives::Flattened,
+        description: "The list with each inner list replaced by its items, one level deep.",
+        examples: &[("[[1, 2], 3, [[4]], []] | flatten", Ok("[1,2,3,[4]]"))],
+        run: flatten,
+    },
+    Builtin {
+        name: "keys",
+        input: Kinds::MAP,
+        parameters: &[],
+        gives: Gives::Strings,
+        description: "The keys, in the map's order.",
+        examples: &[("{b: 1, a: 2} | keys", Ok(r#"["b","a"]"#))],
+        run: |call| call.strings(call.input.as_map().into_iter().flat_map(|map| map.keys())),
+    },
+    Builtin {
+        name: "values",
+        input: Kinds::MAP,
+        parameters: &[],
+        gives: Gives::Values,
+        description: "The values, in the map's order.",
+        examples: &[("{b: 1, a: 2} | values", Ok("[1,2]"))],
+        run: |call| {
+            let values = call.input.as_map().into_iter().flat_map(|map| map.values());
+            values
+                .map(|value| call.budget.charge(SLOT).map(|()| value.clone()))
+                .collect()
+        },
+    },
+    Builtin {
+        name: "pluck",
+        input: Kinds::LIST,
+        parameters: &[Parameter::required("name", Kinds::STRING)],
+        gives: Gives::Plucked,
+        description: "Each item's member `name`, or null where it has none. The name is one key, not a path.",
+        examples: &[
+            ("[{id: 1}, {}, null] | pluck('id')", Ok("[1,null,null]")),
+            ("[1] | pluck('id')", Err("expression.type")),
+        ],
+        run: |call| {
+            call.items()?
+                .iter()
+                .map(|item| named_member(call, item).cloned())
+                .collect()
+        },
+    },
+    Builtin {
+        name: "where",
+        input: Kinds::LIST,
+        parameters: &[
+            Parameter::required("name", Kinds::STRING),
+            Parameter::required("value", Kinds::ANY),
+        ],
+        gives: Gives::Selected,
+        description: "The items whose member `name` equals `value`. A missing member is null.",
+        examples: &[
+            (
+                "[{id: 1, paid: true}, {id: 2}] | where('paid', true)",
+                Ok(r#"[{"id":1,"paid":true}]"#),
+            ),
+            (
+                "[{id: 1, paid: true}, {id: 2}] | where('paid', null)",
+                Ok(r#"[{"id":2}]"#),
+            ),
+        ],
+        run: select,
+    },
+    Builtin {
+        name: "sum",
+        input: Kinds::LIST,
+        parameters: &[],
+        gives: Gives::Sum,
+        description: "The numbers, or the durations, added as by `+`. Nulls are skipped, and the sum of nothing is 0.",
+        examples: &[
+            ("[1, null, 2.5] | sum", Ok("3.5")),
+            ("[45m, 45m] | sum", Ok(r#""1h30m""#)),
+            ("[] | sum", Ok("0")),
+            ("['1'] | sum", Err("expression.type")),
+        ],
+        run: sum,
+    },
+    Builtin {
+        name: "min",
+        input: Kinds::LIST,
+        parameters: &[],
+        gives: Gives::Extreme,
+        description: "The least item, by the order of `sort`. Nulls are skipped, and the least of nothing is null.",
+        examples: &[
+            ("[3, null, 1.5] | min", Ok("1.5")),
+            ("[] | min", Ok("null")),
+        ],
+        run: |call| extreme(call, Ordering::Less),
+    },
+    Builtin {
+        name: "max",
+        input: Kinds::LIST,
+        parameters: &[],
+        gives: Gives::Extreme,
+        description: "The greatest item, by the order of `sort`. Nulls are skipped, and the greatest of nothing is null.",
+        examples: &[
+            ("[2h, null, 1d] | max", Ok(r#""1d""#)),
+            ("[true] | max", Err("expression.type")),
+        ],
+        run: |call| extreme(call, Ordering::Greater),
+    },
+];
+
+fn join(call: &mut Call<'_, '_>) -> Result<Value> {
+    let (items, separator) = (call.items()?, call.text_argument(0));
+    call.budget.charge_each(items.len(), separator.len())?;
+    let mut joined = String::new();
+    for (at, item) in items.iter().enumerate() {
+        if !Kinds::of(item).meets(Kinds::SCALAR) {
+            return Err(call.wrong_type("its items", Kinds::SCALAR, item));
+        }
+        joined.push_str(if at == 0 { "" } else { separator });
+        write_scalar(item, "an item", Escape::None, call.budget, &mut joined)?;
+    }
+    Ok(joined.into())
+}
+
+/// The input's items that are not null, if they all belong to one of `families`. Each is charged
+/// for being read `reads` times.
+fn one_family<'a>(
+    call: &mut Call<'a, '_>,
+    families: &[Kinds],
+    reads: usize,
+) -> Result<impl Iterator<Item = &'a Value> + use<'a>> {
+    let items = call.items()?.iter().filter(|item| !item.is_null());
+    let mut seen = Kinds::NONE;
+    for item in items.clone() {
+        (0..reads).try_for_each(|_| call.budget.charge_scalar(item))?;
+        seen = seen.or(Kinds::of(item));
+    }
+    type_errors::one_family(call.filter.name(), families, seen).map_or(Ok(items), Err)
+}
+
+fn sort(call: &mut Call<'_, '_>) -> Result<Value> {
+    let length = call.input.as_list().map_or(0, <[_]>::len);
+    let passes = length.max(2).ilog2() as usize;
+    call.budget.charge_each(length, passes * STEP / 2)?;
+    let mut sorted: Vec<_> = one_family(call, &Kinds::ORDERED, passes)?
+        .cloned()
+        .collect();
+    sorted.sort_by(|left, right| order(left, right).unwrap_or(Ordering::Equal));
+    sorted.resize(length, Value::Null);
+    Ok(sorted.into())
+}
+
+/// The first item that no other lies beyond, in `direction`.
+fn extreme(call: &mut Call<'_, '_>, direction: Ordering) -> Result<Value> {
+    let mut best: Option<&Value> = None;
+    for item in one_family(call, &Kinds::ORDERED, 1)? {
+        if let Some(Value::Number(number)) = best {
+            call.budget.charge_number(number)?;
+        }
+        if best.is_none_or(|best| order(item, best) == Some(direction)) {
+            best = Some(item);
+        }
+    }
+    Ok(best.cloned().into())
+}
+
+fn sum(call: &mut Call<'_, '_>) -> Result<Value> {
+    let mut items = one_family(call, &Kinds::SUMMED, 1)?;
+    let first = items.next().cloned().unwrap_or_else(|| 0.into());
+    items.try_fold(first, |total, item| {
+        calculate(Arithmetic::Add, &total, item, call.budget)
+    })
+}
+
+fn unique(call: &mut Call<'_, '_>) -> Result<Value> {
+    // Pays for the fingerprints too.
+    call.budget.charge_value(call.input, 0)?;
+    let mut seen = HashSet::new();
+    let is_new = |item: &&Value| {
+        let mut text = String::new();
+        write_fingerprint(item, &mut text);
+        seen.insert(text)
+    };
+    Ok(call.items()?.iter().filter(is_new).cloned().collect())
+}
+
+/// Writes a text that two values share exactly if they are equal.
+fn write_fingerprint(value: &Value, out: &mut String) {
+    let write_text = |text: &str, out: &mut String| {
+        out.push_str(itoa::Buffer::new().format(text.len()));
+        out.push('"');
+        out.push_str(text);
+    };
+    match value {
+        Value::Number(number) => number.write_canonical(out),
+        Value::String(text) => write_text(text, out),
+        Value::List(items) => {
+            out.push('[');
+            items.iter().for_each(|item| write_fingerprint(item, out));
+        }
+        Value::Map(map) => {
+            out.push('{');
+            let mut entries: Vec<_> = map.iter().collect();
+            entries.sort_unstable_by_key(|&(key, _)| key);
+            for (key, member) in entries {
+                write_text(key, out);
+                write_fingerprint(member, out);
+            }
+        }
+        _ => value.write_json(out),
+    }
+    out.push(';');
+}
+
+fn flatten(call: &mut Call<'_, '_>) -> Result<Value> {
+    let parts = call
+        .items()?
+        .iter()
+        .map(|item| item.as_list().unwrap_or(std::slice::from_ref(item)));
+    call.budget
+        .charge_each(parts.clone().map(<[_]>::len).sum(), SLOT)?;
+    Ok(parts.flatten().cloned().collect())
+}
+
+/// The member of `item` that the first argument names.
+fn named_member<'a>(call: &mut Call<'a, '_>, item: &'a Value) -> Result<&'a Value> {
+    let name = call.text_argument(0);
+    call.budget.charge(name.len())?;
+    member(item, name).ok_or_else(|| call.wrong_type("its items", Kinds::MAP, item))
+}
+
+fn select(call: &mut Call<'_, '_>) -> Result<Value> {
+    let mut selected = Vec::new();
+    for item in call.items()? {
+        if equal(
+            named_member(call, item)?,
+            &call.arguments[1],
+            0,
+            call.budget,
+        )? {
+            selected.push(item.clone());
+        }
+    }
+    Ok(selected.into())
+}

@@ -1,0 +1,260 @@
+//! Filters: what each takes and gives, how it is documented, and the code that runs it.
+
+mod call;
+mod collections;
+mod conversion;
+mod host;
+mod numbers;
+mod regex;
+mod text;
+mod time;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use call::Call;
+pub use host::{Data, FilterArgument, FilterFunction, FilterOutput};
+pub(crate) use regex::compile_regex;
+pub(crate) use time::check_time_pattern;
+
+use crate::Value;
+use crate::error::{Error, ErrorKind, Result};
+use crate::kinds::Kinds;
+
+static GROUPS: [(&str, &[Builtin]); 6] = [
+    ("Text", text::FILTERS),
+    ("Regular expressions", regex::FILTERS),
+    ("Lists and maps", collections::FILTERS),
+    ("Numbers", numbers::FILTERS),
+    ("Conversion", conversion::FILTERS),
+    ("Time", time::FILTERS),
+];
+
+/// A filter, as an editor or a reference page describes it.
+///
+/// ```
+/// let slice = cdl_expr::Environment::new().filter("slice").unwrap();
+/// assert_eq!(slice.signature(), "string/list | slice(start: int[, end: int])");
+/// ```
+#[derive(Clone)]
+pub struct Filter(Definition);
+
+#[derive(Clone)]
+enum Definition {
+    Builtin {
+        group: &'static str,
+        builtin: &'static Builtin,
+    },
+    Host(Arc<host::HostFilter>),
+}
+
+/// An expression that shows a filter at work, with its value as JSON or its error's code.
+pub type Example = (&'static str, Result<&'static str, &'static str>);
+
+struct Builtin {
+    name: &'static str,
+    /// Null gives null without a call, unless it is among these.
+    input: Kinds,
+    parameters: &'static [Parameter],
+    gives: Gives,
+    description: &'static str,
+    examples: &'static [Example],
+    run: fn(&mut Call<'_, '_>) -> Result<Value>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Parameter {
+    pub(crate) name: &'static str,
+    pub(crate) kinds: Kinds,
+    optional: bool,
+    pattern: Option<Pattern>,
+}
+
+impl Parameter {
+    const fn required(name: &'static str, kinds: Kinds) -> Self {
+        Self {
+            name,
+            kinds,
+            optional: false,
+            pattern: None,
+        }
+    }
+
+    const fn optional(name: &'static str, kinds: Kinds) -> Self {
+        Self {
+            optional: true,
+            ..Self::required(name, kinds)
+        }
+    }
+
+    const fn pattern(language: Pattern) -> Self {
+        Self {
+            pattern: Some(language),
+            ..Self::required("pattern", Kinds::STRING)
+        }
+    }
+
+    pub(crate) fn role(&self) -> String {
+        format!("its argument `{}`", self.name)
+    }
+}
+
+/// The language of an argument that is checked at compile time when it is a literal.
+#[derive(Clone, Copy)]
+pub(crate) enum Pattern {
+    Regex,
+    Time,
+}
+
+/// How a check finds the type of a filter's result, and what it asks of the input's items.
+#[derive(Clone, Copy)]
+pub(crate) enum Gives {
+    Kinds(Kinds),
+    Strings,
+    /// The input's own type.
+    Same,
+    /// One item of the input, or null.
+    Item,
+    Contains,
+    Default,
+    Extreme,
+    Flattened,
+    Joined,
+    Plucked,
+    Rounded,
+    Selected,
+    Sorted,
+    Sum,
+    Values,
+}
+
+impl Gives {
+    /// Whether the result holds the input's items as they are.
+    pub(crate) fn keeps_items(self) -> bool {
+        matches!(
+            self,
+            Self::Same | Self::Default | Self::Selected | Self::Sorted
+        )
+    }
+}
+
+impl Filter {
+    pub(crate) fn builtins() -> impl Iterator<Item = Self> {
+        GROUPS.iter().flat_map(|&(group, filters)| {
+            filters
+                .iter()
+                .map(move |builtin| Self(Definition::Builtin { group, builtin }))
+        })
+    }
+
+    /// The name after the `|`.
+    pub fn name(&self) -> &str {
+        match &self.0 {
+            Definition::Builtin { builtin, .. } => builtin.name,
+            Definition::Host(host) => &host.name,
+        }
+    }
+
+    /// The heading of a built-in filter, such as `Text`; `None` for a host's.
+    pub fn group(&self) -> Option<&'static str> {
+        match &self.0 {
+            Definition::Builtin { group, .. } => Some(group),
+            Definition::Host(_) => None,
+        }
+    }
+
+    /// What the filter does, in Markdown.
+    pub fn description(&self) -> &str {
+        match &self.0 {
+            Definition::Builtin { builtin, .. } => builtin.description,
+            Definition::Host(host) => &host.description,
+        }
+    }
+
+    /// Examples that need no bindings. A host's filter has none.
+    pub fn examples(&self) -> &'static [Example] {
+        match &self.0 {
+            Definition::Builtin { builtin, .. } => builtin.examples,
+            Definition::Host(_) => &[],
+        }
+    }
+
+    /// The types of the input and of the arguments, in the shape of a call.
+    pub fn signature(&self) -> String {
+        let mut list = String::new();
+        for Parameter {
+            name,
+            kinds,
+            optional,
+            ..
+        } in self.parameters()
+        {
+            let parameter = format!(
+                "{}{name}: {}",
+                if list.is_empty() { "" } else { ", " },
+                kinds.brief()
+            );
+            list += &if *optional {
+                format!("[{parameter}]")
+            } else {
+                parameter
+            };
+        }
+        let call = format!("{} | {}", self.input().brief(), self.name());
+        if list.is_empty() {
+            call
+        } else {
+            format!("{call}({list})")
+        }
+    }
+
+    #[inline]
+    pub(crate) fn input(&self) -> Kinds {
+        match &self.0 {
+            Definition::Builtin { builtin, .. } => builtin.input,
+            Definition::Host(host) => host.input,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn parameters(&self) -> &[Parameter] {
+        match &self.0 {
+            Definition::Builtin { builtin, .. } => builtin.parameters,
+            Definition::Host(host) => &host.parameters,
+        }
+    }
+
+    pub(crate) fn gives(&self) -> Gives {
+        match &self.0 {
+            Definition::Builtin { builtin, .. } => builtin.gives,
+            Definition::Host(host) => Gives::Kinds(host.output),
+        }
+    }
+
+    /// The language of the first argument, if that is a pattern.
+    pub(crate) fn pattern(&self) -> Option<Pattern> {
+        self.parameters().first()?.pattern
+    }
+
+    pub(crate) fn takes(&self, count: usize) -> bool {
+        self.parameters()
+            .get(count..)
+            .is_some_and(|left_out| left_out.iter().all(|parameter| parameter.optional))
+    }
+
+    pub(crate) fn wrong_count(&self, count: usize) -> Error {
+        let arguments = if count == 1 { "argument" } else { "arguments" };
+        ErrorKind::Type
+            .error(format!(
+                "`{}` does not take {count} {arguments}",
+                self.name()
+            ))
+            .with_hint(format!("its form is `{}`", self.signature()))
+    }
+}
+
+impl fmt::Debug for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Filter").field(&self.signature()).finish()
+    }
+}

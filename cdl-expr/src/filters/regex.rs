@@ -1,0 +1,94 @@
+//! Filters that match regular expressions.
+
+use std::borrow::Cow;
+
+use cdl_regex::Regex;
+
+use super::{Builtin, Call, Gives, Parameter, Pattern};
+use crate::error::{ErrorKind, Result};
+use crate::kinds::Kinds;
+use crate::limits::Budget;
+
+/// What compiling costs for any pattern, and for each byte of its text and unit of its size.
+const COMPILE_BASE: usize = 4096;
+const COMPILE_UNIT: usize = 128;
+/// Each byte searched costs one more unit for this much of a pattern's size. Few searches visit
+/// every state at every byte, but a hostile one can.
+const SIZE_PER_UNIT: usize = 20;
+
+pub(super) const FILTERS: &[Builtin] = &[
+    Builtin {
+        name: "matches",
+        input: Kinds::STRING,
+        parameters: &[Parameter::pattern(Pattern::Regex)],
+        gives: Gives::Kinds(Kinds::BOOL),
+        description: "Whether the pattern matches anywhere in the text. The pattern is a string, so each of its \
+                      backslashes is written twice.",
+        examples: &[
+            (r"'INV-204' | matches('^INV-\\d+$')", Ok("true")),
+            ("'Paid' | matches('(?i)^paid$')", Ok("true")),
+            (r"'204' | matches('\d')", Err("syntax.expression")),
+            ("'ab' | matches('a(?=b)')", Err("syntax.regex")),
+        ],
+        run: |call| Ok(search(call)?.is_match(call.text()).into()),
+    },
+    Builtin {
+        name: "extract",
+        input: Kinds::STRING,
+        parameters: &[Parameter::pattern(Pattern::Regex)],
+        gives: Gives::Kinds(Kinds::STRING.or(Kinds::NULL)),
+        description: "Group 1 of the first match, or the whole match if the pattern has no group. A group that took no \
+                      part gives an empty string, and no match gives null.",
+        examples: &[
+            (r"'order #81 of 95' | extract('#(\\d+)')", Ok(r#""81""#)),
+            ("'b' | extract('(a)?b')", Ok(r#""""#)),
+            (r"'none' | extract('\\d+')", Ok("null")),
+        ],
+        run: |call| Ok(search(call)?.extract(call.text()).into()),
+    },
+    Builtin {
+        name: "extract_all",
+        input: Kinds::STRING,
+        parameters: &[Parameter::pattern(Pattern::Regex)],
+        gives: Gives::Strings,
+        description: "What `extract` gives, for every match that does not overlap an earlier one. Empty matches count.",
+        examples: &[
+            (r"'3 of 12' | extract_all('\\d+')", Ok(r#"["3","12"]"#)),
+            ("'baab' | extract_all('a*')", Ok(r#"["","aa","",""]"#)),
+            ("'baab' | extract_all('c')", Ok("[]")),
+        ],
+        run: |call| {
+            let regex = search(call)?;
+            call.strings(regex.extract_all(call.text()))
+        },
+    },
+];
+
+/// Compiles a pattern within a budget. An error's span is in the pattern.
+pub(crate) fn compile_regex(pattern: &str, budget: &mut Budget<'_>) -> Result<Regex> {
+    let regex = Regex::with_limits(pattern, budget.limits.regex).map_err(|error| {
+        let kind = if error.is_limit() {
+            budget.kind
+        } else {
+            ErrorKind::RegexSyntax
+        };
+        kind.error(error.message())
+            .at(error.span())
+            .with_optional_hint(error.hint())
+    })?;
+    budget.charge(COMPILE_BASE)?;
+    budget.charge_each(pattern.len() + regex.size(), COMPILE_UNIT)?;
+    Ok(regex)
+}
+
+/// The call's pattern, with a search of its input paid for.
+#[inline]
+fn search<'a>(call: &mut Call<'a, '_>) -> Result<Cow<'a, Regex>> {
+    let regex = match call.regex {
+        Some(literal) => Cow::Borrowed(literal),
+        None => Cow::Owned(compile_regex(call.text_argument(0), call.budget)?),
+    };
+    call.budget
+        .charge_each(call.text().len() + 1, regex.size() / SIZE_PER_UNIT)?;
+    Ok(regex)
+}

@@ -1,0 +1,116 @@
+//! The tree that is run, checked and searched for references.
+
+use std::sync::Arc;
+
+use cdl_regex::Regex;
+
+use crate::ast::{Arithmetic, Comparison, Spanned};
+use crate::filters::Filter;
+use crate::source::Source;
+use crate::{Span, Text, Value};
+
+pub(crate) struct Node {
+    pub(crate) op: Op,
+    pub(crate) span: Span,
+}
+
+impl Node {
+    pub(crate) fn constant(&self) -> Option<&Value> {
+        if let Op::Constant(value) = &self.op {
+            Some(value)
+        } else {
+            None
+        }
+    }
+}
+
+pub(crate) enum Op {
+    Constant(Value),
+    Read(Read),
+    /// A value and the indexes into it. `.name` is the index `'name'`.
+    Access(Box<Node>, Vec<Node>),
+    List(Vec<Node>),
+    /// Keys, and a value for each.
+    Map(Box<[Text]>, Vec<Node>),
+    Filter(Box<Node>, Vec<FilterStep>),
+    Negate(Box<Node>),
+    Not(Box<Node>),
+    /// Operands, and the operators between them.
+    Arithmetic(Vec<Node>, Box<[Arithmetic]>),
+    Compare(Comparison, Box<[Node; 2]>),
+    And(Vec<Node>),
+    Or(Vec<Node>),
+    /// Values, each followed by its condition, and last the value for when none holds.
+    Conditional(Vec<Node>),
+    /// An interpolated string.
+    Text(Box<Block>),
+    /// A string of an interpolated tree, whose spans are in its own source.
+    Within(Arc<Source>, Box<Node>),
+}
+
+/// A variable and the members written out after it: the usual operand, so it has a quick path.
+pub(crate) struct Read {
+    pub(crate) variable: Variable,
+    pub(crate) members: Vec<Spanned<Text>>,
+}
+
+impl Read {
+    /// The span of the variable alone, given that of the whole path.
+    pub(crate) fn root_span(&self, whole: Span) -> Span {
+        Span {
+            end: self
+                .members
+                .first()
+                .map_or(whole.end, |first| first.span.start),
+            ..whole
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Variable {
+    /// A position among the inputs.
+    Input(usize),
+    /// The name of an `#each`, this many blocks further out than the innermost.
+    Local(usize),
+}
+
+pub(crate) struct FilterStep {
+    pub(crate) filter: Filter,
+    pub(crate) arguments: Vec<Node>,
+    /// The arguments' values, if all are constant.
+    pub(crate) constants: Option<Box<[Value]>>,
+    /// The first argument, if it is a literal regular expression.
+    pub(crate) regex: Option<Box<Regex>>,
+    pub(crate) span: Span,
+}
+
+pub(crate) struct Block {
+    pub(crate) statements: Vec<Statement>,
+    /// What one pass costs, without its inner blocks and its data.
+    pub(crate) cost: usize,
+    pub(crate) span: Span,
+}
+
+pub(crate) enum Statement {
+    Text(Box<str>),
+    /// `written` is the expression's text, quoted for a message.
+    Output {
+        value: Node,
+        written: Box<str>,
+    },
+    Each {
+        list: Node,
+        name: Text,
+        body: Box<Block>,
+    },
+    If {
+        condition: Node,
+        branches: Box<[Block; 2]>,
+    },
+    Include {
+        source: Arc<Source>,
+        span: Span,
+        body: Box<Block>,
+    },
+}

@@ -1,0 +1,115 @@
+//! Templates, parsed and compiled.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::ast::Part;
+use crate::error::{Error, Errors, Result};
+use crate::eval::Evaluator;
+use crate::program::{Block, Compiled};
+use crate::source::Source;
+use crate::{Bindings, Environment, Escape, Input, Parser, Reference, Schema};
+
+/// A parsed template. It displays with its tags in canonical form.
+///
+/// ```
+/// use cdl_expr::{Escape, Template, Value};
+///
+/// let list = Template::parse("{{#each names as name}}<li>{{ name }}</li>{{/each}}")?;
+/// let data = Value::from_json(r#"{"names": ["Ada", "R&D"]}"#)?;
+/// assert_eq!(list.render(&data, Escape::Html)?, "<li>Ada</li><li>R&amp;D</li>");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Template {
+    pub(crate) parts: Arc<Vec<Part>>,
+    pub(crate) source: Arc<Source>,
+}
+
+impl Template {
+    /// Parses by the exact grammar. [`Parser`] has the options, and can name the template.
+    pub fn parse(text: &str) -> Result<Self> {
+        Parser::new().template(None, text)
+    }
+
+    /// The text, tags and blocks, in order.
+    pub fn ast(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// Compiles with the default [`Environment`], which has no loader for includes.
+    pub fn compile(&self) -> Result<CompiledTemplate> {
+        Environment::new().compile_template(self)
+    }
+
+    /// Compiles with the default [`Environment`], and renders once.
+    pub fn render<'a>(&self, bindings: impl Into<Bindings<'a>>, escape: Escape) -> Result<String> {
+        self.compile()?.render(bindings, escape)
+    }
+}
+
+impl FromStr for Template {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text)
+    }
+}
+
+impl PartialEq for Template {
+    fn eq(&self, other: &Self) -> bool {
+        self.parts == other.parts
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        crate::print::parts(f, &self.parts)
+    }
+}
+
+/// A template that is ready to render, with its includes resolved. It is `Send + Sync`, and
+/// cheap to clone.
+///
+/// ```
+/// use cdl_expr::{Escape, Map, Template};
+///
+/// let body = Template::parse(r#"{"text": "Hello, {{ name }}"}"#)?.compile()?;
+/// let json = body.render(&Map::from_iter([("name", "\"Q\"")]), Escape::Json)?;
+/// assert_eq!(json, r#"{"text": "Hello, \"Q\""}"#);
+/// # Ok::<(), cdl_expr::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct CompiledTemplate(pub(crate) Arc<Compiled<Block>>);
+
+impl CompiledTemplate {
+    /// Renders the template. `escape` applies to every value, and never to the template's text.
+    pub fn render<'a>(&self, bindings: impl Into<Bindings<'a>>, escape: Escape) -> Result<String> {
+        Evaluator::run(&self.0, bindings.into(), |evaluator, block| {
+            evaluator.text(block, None, escape)
+        })
+    }
+
+    /// The bindings that the template and its includes read.
+    pub fn inputs(&self) -> &[Input] {
+        &self.0.inputs
+    }
+
+    /// The full paths that the template reads, followed through `#each` names and includes.
+    ///
+    /// ```
+    /// let template = cdl_expr::Template::parse("{{#each order.lines as line}}{{ line.sku }}{{/each}}")?;
+    /// let paths: Vec<_> = template.compile()?.references().iter().map(|path| path.to_string()).collect();
+    /// assert_eq!(paths, ["order.lines", "order.lines[*].sku"]);
+    /// # Ok::<(), cdl_expr::Error>(())
+    /// ```
+    pub fn references(&self) -> Vec<Reference> {
+        crate::program::references(&self.0, |collector, block| collector.block(block))
+    }
+
+    /// Finds every mismatch with the types of the bindings, without any data.
+    pub fn check(&self, bindings: &Schema) -> Result<(), Errors> {
+        crate::check::run(&self.0, bindings, |checker, block| checker.block(block))
+    }
+}
