@@ -1,0 +1,67 @@
+//! Equality for finding changes: spelling and member order do not count, and absent equals null.
+
+use cdl_expr::json::{Kind, Node};
+use cdl_expr::{Map, Value};
+
+/// The definition. The functions on nodes only reach its answer with less work.
+pub(super) fn same_values(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| same_values(a, b))
+        }
+        (Value::Map(a), Value::Map(b)) => same_maps(a, b, &|_| false),
+        _ => a == b,
+    }
+}
+
+fn same_maps(a: &Map, b: &Map, ignored: &dyn Fn(&str) -> bool) -> bool {
+    a.iter().all(|(name, value)| {
+        same_values(value, b.get(name).unwrap_or(&Value::Null)) || ignored(name)
+    }) && b
+        .iter()
+        .all(|(name, value)| value.is_null() || a.contains_key(name) || ignored(name))
+}
+
+#[inline]
+pub(crate) fn same_nodes(a: Node<'_>, b: Node<'_>) -> bool {
+    a.raw() == b.raw() || a.kind() == b.kind() && same_though_respelt(a, b)
+}
+
+fn same_though_respelt(a: Node<'_>, b: Node<'_>) -> bool {
+    match a.kind() {
+        Kind::String => a.as_str() == b.as_str(),
+        Kind::List => {
+            let mut others = b.elements();
+            a.elements()
+                .all(|a| others.next().is_some_and(|b| same_nodes(a, b)))
+                && others.next().is_none()
+        }
+        Kind::Object => same_objects(a, b, &|_| false),
+        _ => a.to_value() == b.to_value(),
+    }
+}
+
+/// Compares two objects but for the members that are `ignored`.
+pub(super) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> bool) -> bool {
+    let (mut ours, mut theirs) = (a.members(), b.members());
+    loop {
+        match (ours.next(), theirs.next()) {
+            (None, None) => return true,
+            (Some((name, a)), Some((other_name, b))) if name == other_name => {
+                if same_nodes(a, b) || ignored(&name) {
+                    continue;
+                }
+                // A later member of the same name would replace this one.
+                if ours.chain(theirs).all(|(later, _)| later != name) {
+                    return false;
+                }
+                break;
+            }
+            _ => break,
+        }
+    }
+    match (a.to_value(), b.to_value()) {
+        (Value::Map(a), Value::Map(b)) => same_maps(&a, &b, ignored),
+        _ => false,
+    }
+}

@@ -1,0 +1,159 @@
+//! An item as triggers and mappings see it: its own fields, and the mapped ones.
+
+use cdl_expr::json::{Kind, Node};
+use cdl_expr::{Map, Value};
+
+use super::datum::set_path;
+use super::equal::{same_nodes, same_objects};
+use super::{Datum, Failure, Frame, Item, Subject};
+use crate::plan::{Scope, Slot, Step};
+
+/// Trouble in a new item makes it invalid. Trouble in an old one never blocks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Age {
+    Old,
+    New,
+}
+
+#[derive(Debug)]
+pub(crate) struct View<'a> {
+    pub(super) scope: &'a Scope,
+    pub(super) item: Item<'a>,
+    pub(super) age: Age,
+    /// A child's key.
+    pub(super) member: &'a str,
+    /// The view that this one is built on.
+    pub(super) parent: Option<&'a View<'a>>,
+    pub(super) fields: Vec<Option<Node<'a>>>,
+    /// `None` is a value that failed, which only an old view can hold.
+    pub(super) mapped: Vec<Option<Datum<'a>>>,
+}
+
+impl<'a> View<'a> {
+    /// A view on which the map has not run yet.
+    pub(crate) fn root(scope: &'a Scope, item: Item<'a>, age: Age) -> Self {
+        View {
+            scope,
+            item,
+            age,
+            member: "",
+            parent: None,
+            fields: scope.fields.pick(item),
+            mapped: Vec::new(),
+        }
+    }
+
+    pub(crate) fn child(&'a self, scope: &'a Scope, item: Item<'a>, member: &'a str) -> Self {
+        View {
+            member,
+            parent: Some(self),
+            ..View::root(scope, item, self.age)
+        }
+    }
+
+    /// Runs the map. Only a new view can fail.
+    pub(super) fn mapped(mut self, subject: Subject<'_>) -> Result<Self, String> {
+        self.mapped.reserve_exact(self.scope.slot_names.len());
+        for step in &self.scope.steps {
+            let (Step::Copy(source) | Step::Translate { source, .. } | Step::Split { source, .. }) =
+                step;
+            let input = match Frame::of(subject, &self).value(source) {
+                Ok(input) => Some(input),
+                Err(Failure::InOldItem) => None,
+                Err(Failure::Invalid(message)) => return Err(message),
+            };
+            match step {
+                Step::Copy(_) => self.mapped.push(input),
+                Step::Translate {
+                    table, fallback, ..
+                } => self.mapped.push(input.map(|input| {
+                    let translated = input
+                        .text()
+                        .and_then(|text| table.get(&*text).or(fallback.as_ref()));
+                    translated.map_or(input, |value| Datum::Computed(value.clone()))
+                })),
+                Step::Split {
+                    separator, targets, ..
+                } => {
+                    let text = input.as_ref().and_then(Datum::text);
+                    let mut parts = text
+                        .as_deref()
+                        .map(|text| text.splitn(targets.len(), separator.as_str()));
+                    for target in targets {
+                        let part =
+                            Value::from(parts.as_mut().and_then(Iterator::next).map(str::trim));
+                        let value = input
+                            .as_ref()
+                            .and_then(|_| self.split_target(target.as_ref(), part));
+                        self.mapped.push(value.map(Datum::Computed));
+                    }
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    fn split_target(&self, inside: Option<&(Slot, Vec<String>)>, part: Value) -> Option<Value> {
+        let Some((slot, path)) = inside else {
+            return Some(part);
+        };
+        let mut object = self.get(*slot).ok()?.map_or(Value::Null, Datum::into_value);
+        set_path(&mut object, path, part);
+        Some(object)
+    }
+
+    /// `None` is a field that the item lacks.
+    #[inline]
+    pub(super) fn get(&self, slot: Slot) -> Result<Option<Datum<'a>>, Failure> {
+        match slot {
+            Slot::Field(field) => Ok(self.fields[field].map(Datum::Source)),
+            Slot::Mapped(slot) => self.mapped[slot]
+                .clone()
+                .map(Some)
+                .ok_or(Failure::InOldItem),
+        }
+    }
+
+    /// The whole view, with null for any value that failed. A scalar stays a scalar.
+    pub(super) fn whole(&self) -> Datum<'a> {
+        let Item { node, is_row } = self.item;
+        if node.kind() != Kind::Object || self.mapped.is_empty() && !is_row {
+            return Datum::Source(node);
+        }
+        let mut map = Map::new();
+        for (name, value) in node.members() {
+            map.insert(self.scope.view_name(&name, is_row), value.to_value());
+        }
+        for (name, value) in self.scope.slot_names.iter().zip(&self.mapped) {
+            map.insert(name.as_str(), value.clone().map(Datum::into_value));
+        }
+        Datum::Computed(map.into())
+    }
+
+    pub(super) fn same_slot(&self, other: &View<'_>, slot: Slot) -> bool {
+        match (self.get(slot), other.get(slot)) {
+            (Ok(a), Ok(b)) => a.unwrap_or(Datum::NULL).same(&b.unwrap_or(Datum::NULL)),
+            _ => false,
+        }
+    }
+
+    pub(super) fn is_mapped_over(&self, member: &str) -> bool {
+        self.scope
+            .mapped
+            .contains_key(self.scope.view_name(member, self.item.is_row))
+    }
+
+    pub(super) fn equals(&self, other: &View<'_>) -> bool {
+        let (a, b) = (self.item.node, other.item.node);
+        self.scope
+            .mapped
+            .values()
+            .all(|&slot| self.same_slot(other, Slot::Mapped(slot)))
+            && match (a.kind(), b.kind()) {
+                (Kind::Object, Kind::Object) => {
+                    same_objects(a, b, &|member| self.is_mapped_over(member))
+                }
+                _ => same_nodes(a, b),
+            }
+    }
+}

@@ -1,0 +1,188 @@
+//! What the host supplies to an observation.
+
+use std::any::Any;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use cdl_expr::{Map, Value};
+use cdl_time::Timestamp;
+
+use crate::plan::settings::env_references;
+use crate::{Error, ErrorKind};
+
+/// The time, the `$context` and `$env` values, and the resources that an observation may use.
+///
+/// ```
+/// let context = cdl_eval::Context::at("2026-01-05T10:00:00Z".parse()?)
+///     .with_value("tenant", "acme")
+///     .with_env("REGION", "eu")
+///     .with_threads(4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) occurred: Timestamp,
+    values: Map,
+    env: Map,
+    pub(crate) threads: NonZeroUsize,
+    pub(crate) limits: Limits,
+    pub(crate) secret: Option<u128>,
+    pub(crate) filter_data: Option<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Context {
+    /// A context for input taken at `occurred`, with one thread and the default limits.
+    pub fn at(occurred: Timestamp) -> Self {
+        Context {
+            occurred,
+            values: Map::new(),
+            env: Map::new(),
+            threads: NonZeroUsize::MIN,
+            limits: Limits::default(),
+            secret: None,
+            filter_data: None,
+        }
+    }
+
+    /// The same context at another time.
+    #[must_use]
+    pub fn with_time(mut self, occurred: Timestamp) -> Self {
+        self.occurred = occurred;
+        self
+    }
+
+    /// Supplies `$context.NAME`.
+    #[must_use]
+    pub fn with_value(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.values.insert(name, value.into());
+        self
+    }
+
+    /// Supplies `$env.NAME`. [`Plan::env_names`](crate::Plan::env_names) lists what is needed.
+    #[must_use]
+    pub fn with_env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name, Value::from(value));
+        self
+    }
+
+    /// Hands the host's own filters this data on each call.
+    #[must_use]
+    pub fn with_filter_data(mut self, data: Arc<dyn Any + Send + Sync>) -> Self {
+        self.filter_data = Some(data);
+        self
+    }
+
+    /// Spreads changed items over this many threads, the caller's included. Results never depend
+    /// on the number.
+    #[must_use]
+    pub fn with_threads(mut self, threads: usize) -> Self {
+        self.threads = NonZeroUsize::new(threads).unwrap_or(NonZeroUsize::MIN);
+        self
+    }
+
+    /// Replaces the default limits.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Supplies the random secret that a new state keys its fingerprints with. Without it, the
+    /// secret comes from where `HashMap` gets its keys. A state that has one keeps it.
+    #[must_use]
+    pub fn with_secret(mut self, secret: [u8; 16]) -> Self {
+        self.secret = Some(u128::from_le_bytes(secret));
+        self
+    }
+
+    /// When the input was taken.
+    pub fn occurred(&self) -> Timestamp {
+        self.occurred
+    }
+
+    /// A setting's value with each `$env.NAME` replaced. What is put in is not scanned again.
+    ///
+    /// ```
+    /// # let context = cdl_eval::Context::at("2026-01-05T10:00:00Z".parse()?);
+    /// assert_eq!(context.with_env("TOKEN", "abc").expand("bearer $env.TOKEN")?, "bearer abc");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn expand(&self, setting: &str) -> Result<String, Error> {
+        let (mut expanded, mut done) = (String::new(), 0);
+        for (bytes, name) in env_references(setting) {
+            expanded.push_str(&setting[done..bytes.start]);
+            expanded.push_str(self.supplied(true, name)?.as_str().unwrap_or_default());
+            done = bytes.end;
+        }
+        Ok(expanded + &setting[done..])
+    }
+
+    pub(crate) fn supplied(&self, is_env: bool, name: &str) -> Result<&Value, Error> {
+        if is_env { &self.env } else { &self.values }
+            .get(name)
+            .ok_or_else(|| {
+                let known = ["occurred", "capture", "key"]
+                    .into_iter()
+                    .chain(self.values.keys());
+                let (source, hint) = match cdl_expr::nearest_name(name, known) {
+                    _ if is_env => (
+                        "$env",
+                        format!(
+                            "set the environment variable {name}; a host calls `Context::with_env`"
+                        ),
+                    ),
+                    Some(nearest) => ("$context", format!("did you mean `$context.{nearest}`?")),
+                    None => (
+                        "$context",
+                        format!(
+                            "pass `--context {name}=VALUE`; a host calls `Context::with_value`"
+                        ),
+                    ),
+                };
+                let message = format!("the capture reads `{source}.{name}`, which has no value");
+                Error::new(ErrorKind::MissingValue, message).with_hint(hint)
+            })
+    }
+}
+
+/// Leaves out what may be secret.
+impl std::fmt::Debug for Context {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Context")
+            .field("occurred", &self.occurred)
+            .field("threads", &self.threads)
+            .field("limits", &self.limits)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Limits on one item. A snapshot is streamed, so its own size has none.
+///
+/// ```
+/// let mut limits = cdl_eval::Limits::default();
+/// limits.max_item_bytes = 512 << 20;
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of an item, of a template's text and of an event's data: 64 MiB by default, and
+    /// never more than 1 GiB.
+    pub max_item_bytes: usize,
+    /// How deep an item's lists and objects may nest: 128 by default. More needs a larger stack.
+    pub max_depth: usize,
+}
+
+impl Limits {
+    pub(crate) fn item_bytes(self) -> usize {
+        self.max_item_bytes.min(1 << 30)
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            max_item_bytes: 64 << 20,
+            max_depth: 128,
+        }
+    }
+}

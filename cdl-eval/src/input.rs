@@ -1,0 +1,213 @@
+//! The two kinds of input: snapshots and updates.
+
+use std::fmt;
+use std::io::Read;
+use std::path::Path;
+
+/// How a snapshot or an update is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
+pub enum Format {
+    /// One JSON document.
+    #[default]
+    Json,
+    /// One JSON value on each line.
+    Ndjson,
+    /// Rows under a header, separated by commas, semicolons, tabs or `|`.
+    Csv,
+}
+
+impl Format {
+    /// The format that a file's extension stands for, in any letter case.
+    ///
+    /// ```
+    /// use cdl_eval::Format;
+    /// assert_eq!(Format::from_path("export.TSV"), Some(Format::Csv));
+    /// assert_eq!(Format::from_path("export.txt"), None);
+    /// ```
+    pub fn from_path(path: impl AsRef<Path>) -> Option<Format> {
+        Format::from_word(path.as_ref().extension()?.to_str()?)
+    }
+
+    /// The format that a `Content-Type` stands for.
+    ///
+    /// ```
+    /// use cdl_eval::Format;
+    /// assert_eq!(Format::from_content_type("text/csv; header=present"), Some(Format::Csv));
+    /// assert_eq!(Format::from_content_type("application/vnd.api+json"), Some(Format::Json));
+    /// ```
+    pub fn from_content_type(content_type: &str) -> Option<Format> {
+        let subtype = content_type.split(';').next()?.rsplit(['/', '+']).next()?;
+        Format::from_word(subtype.trim().trim_start_matches("x-"))
+    }
+
+    pub(crate) fn from_word(word: &str) -> Option<Format> {
+        match word.to_ascii_lowercase().as_str() {
+            "json" => Some(Format::Json),
+            "ndjson" | "jsonl" | "jsonlines" => Some(Format::Ndjson),
+            "csv" | "tsv" | "tab-separated-values" => Some(Format::Csv),
+            _ => None,
+        }
+    }
+}
+
+/// The whole source at one moment: an item that it lacks has been removed.
+///
+/// ```
+/// use cdl_eval::{Format, Snapshot};
+///
+/// let json = Snapshot::new(r#"[{"id": 1}]"#);
+/// let csv = Snapshot::from_reader(std::io::stdin()).format(Format::Csv).baseline(true);
+/// let paged = Snapshot::new(r#"[{"id": 1}]"#).then(Snapshot::new(r#"[{"id": 2}]"#));
+/// ```
+#[derive(Debug)]
+pub struct Snapshot<'a> {
+    pub(crate) pages: Vec<Page<'a>>,
+    pub(crate) force: bool,
+    pub(crate) baseline: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Page<'a> {
+    pub(crate) content: Content<'a>,
+    pub(crate) format: Format,
+}
+
+pub(crate) enum Content<'a> {
+    Bytes(&'a [u8]),
+    Reader(Box<dyn Read + Send + 'a>),
+}
+
+impl fmt::Debug for Content<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Content::Bytes(bytes) => write!(f, "{} bytes", bytes.len()),
+            Content::Reader(_) => f.write_str("a reader"),
+        }
+    }
+}
+
+impl<'a> Snapshot<'a> {
+    /// A snapshot that is in memory, as text or bytes.
+    pub fn new(content: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Snapshot::of(Content::Bytes(content.as_ref()))
+    }
+
+    /// A snapshot that is streamed through a small buffer. The reader needs no buffer of its own.
+    pub fn from_reader(reader: impl Read + Send + 'a) -> Self {
+        Snapshot::of(Content::Reader(Box::new(reader)))
+    }
+
+    fn of(content: Content<'a>) -> Self {
+        let pages = vec![Page {
+            content,
+            format: Format::Json,
+        }];
+        Snapshot {
+            pages,
+            force: false,
+            baseline: false,
+        }
+    }
+
+    /// Says what the file's name or the content type shows the format to be; else it is JSON.
+    /// The capture's own `format` setting wins over this.
+    #[must_use]
+    pub fn format(mut self, format: Format) -> Self {
+        self.pages.iter_mut().for_each(|page| page.format = format);
+        self
+    }
+
+    /// Adds the pages of `more`. Of an item that is on two pages, the later copy counts.
+    #[must_use]
+    pub fn then(mut self, more: Snapshot<'a>) -> Self {
+        self.pages.extend(more.pages);
+        self
+    }
+
+    /// Accepts a mass removal, a vanished field, a respelt column and a last row that seems cut.
+    #[must_use]
+    pub fn force(mut self, force: bool) -> Self {
+        self.force = force;
+        self
+    }
+
+    /// On an empty state, remembers the items without events. On any other state it has no effect.
+    #[must_use]
+    pub fn baseline(mut self, baseline: bool) -> Self {
+        self.baseline = baseline;
+        self
+    }
+}
+
+/// Some items, such as a webhook delivery or a message. It says nothing about the other items.
+///
+/// A body holds one item or a list of them.
+///
+/// ```
+/// use cdl_eval::Update;
+///
+/// let whole = Update::replace(r#"{"id": "INV-1", "status": "sent"}"#);
+/// let patch = Update::merge(r#"{"status": "paid"}"#).for_key("INV-1");
+/// let gone = Update::remove_key("INV-1");
+/// ```
+#[derive(Debug, Clone, Copy)]
+pub struct Update<'a> {
+    pub(crate) action: Action,
+    pub(crate) body: Option<&'a [u8]>,
+    pub(crate) key: Option<&'a str>,
+    pub(crate) format: Format,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Action {
+    Replace,
+    Merge,
+    Remove,
+}
+
+impl<'a> Update<'a> {
+    /// Adds or replaces the items in `body`.
+    pub fn replace(body: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Update::of(Action::Replace, Some(body.as_ref()))
+    }
+
+    /// Merges the items in `body` into known items, by RFC 7396.
+    pub fn merge(body: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Update::of(Action::Merge, Some(body.as_ref()))
+    }
+
+    /// Removes the items whose keys are in `body`. Removing an unknown item does nothing.
+    pub fn remove(body: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Update::of(Action::Remove, Some(body.as_ref()))
+    }
+
+    /// Removes the item with this key, spelt as [`Event::key`](crate::Event::key) spells it.
+    pub fn remove_key(key: &'a str) -> Self {
+        Update::of(Action::Remove, None).for_key(key)
+    }
+
+    fn of(action: Action, body: Option<&'a [u8]>) -> Self {
+        Update {
+            action,
+            body,
+            key: None,
+            format: Format::Json,
+        }
+    }
+
+    /// Says which item the update is for. An item with another key is invalid, and a merge may
+    /// leave the key out of its body.
+    #[must_use]
+    pub fn for_key(mut self, key: &'a str) -> Self {
+        self.key = Some(key);
+        self
+    }
+
+    /// Says what the content type shows the format to be; see [`Snapshot::format`].
+    #[must_use]
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = format;
+        self
+    }
+}

@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+
+mod compare;
+mod context;
+mod error;
+mod event;
+mod input;
+mod observation;
+mod observe;
+mod plan;
+mod read;
+mod state;
+
+pub use cdl_expr::{Environment, Value};
+pub use cdl_syntax::{Capture, Diagnostic, ParseError, parse_capture};
+pub use cdl_time::Timestamp;
+pub use context::{Context, Limits};
+pub use error::{Error, ErrorKind, Place, Problem, StateError};
+pub use event::Event;
+pub use input::{Format, Snapshot, Update};
+pub use observation::{Counts, Observation};
+pub use plan::settings::{SETTINGS, SOURCE_KINDS, SettingInfo};
+pub use plan::{CompileError, Plan};
+pub use state::{Delta, ItemId, ItemWrite, MemoryState, Removal, State, Summary};

@@ -1,0 +1,60 @@
+//! What observing gives.
+
+use std::fmt;
+
+use crate::{Delta, Event, Problem};
+
+/// The events of one snapshot or update, and the change to the state that goes with them.
+///
+/// Store or send the events first and apply the delta afterwards, or do both in one transaction.
+/// Then a failure in between repeats events and never loses one.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+#[must_use = "observing changes nothing until the delta is applied"]
+pub struct Observation {
+    /// The events, in order.
+    pub events: Vec<Event>,
+    /// The change to the state.
+    pub delta: Delta,
+    /// What happened to the items.
+    pub counts: Counts,
+    /// The invalid items that `on_invalid hold` left as they were.
+    pub held: Vec<Problem>,
+}
+
+/// What happened to the root items. It displays as `3 items, 1 added, 0 changed, 2 removed`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The items that are known afterwards.
+    pub items: u64,
+    /// The items that were not known.
+    pub added: u64,
+    /// The items whose view changed.
+    pub changed: u64,
+    /// The items that went.
+    pub removed: u64,
+    /// The items of an update that `version` showed to be stale.
+    pub stale: u64,
+    /// The missing items that were kept, since a held item without a key might be any of them.
+    pub spared: u64,
+    /// The items that had to be parsed. All the others were known by their fingerprints.
+    pub parsed: u64,
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Counts {
+            items,
+            added,
+            changed,
+            removed,
+            ..
+        } = self;
+        let noun = if *items == 1 { "item" } else { "items" };
+        write!(
+            f,
+            "{items} {noun}, {added} added, {changed} changed, {removed} removed"
+        )
+    }
+}

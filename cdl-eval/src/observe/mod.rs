@@ -1,0 +1,122 @@
+//! Observing a snapshot or an update.
+//!
+//! A snapshot goes through four stages: [`scan`] passes over the items that are known by their
+//! fingerprints, [`examine`] compares the others with the state, [`settle`] picks one copy of each
+//! key and builds the delta, and [`refuse`] judges the snapshot as a whole.
+
+mod copies;
+mod examine;
+mod pool;
+mod refuse;
+mod removed;
+mod scan;
+mod settle;
+mod update;
+mod version;
+
+use std::borrow::Cow;
+
+pub(crate) use update::update;
+
+use crate::compare::Setup;
+use crate::plan::settings::Reading;
+use crate::read::Reader;
+use crate::state::head::Head;
+use crate::state::index::Index;
+use crate::{Context, Delta, Error, Observation, Plan, Snapshot, State};
+
+/// What is checked and read before the first item.
+pub(crate) struct Start<'a> {
+    setup: Setup<'a>,
+    reading: Cow<'a, Reading>,
+    state: &'a dyn State,
+    base: Option<String>,
+    head: Head,
+}
+
+impl<'a> Start<'a> {
+    pub(crate) fn new(
+        plan: &'a Plan,
+        state: &'a dyn State,
+        context: &'a Context,
+    ) -> Result<Self, Error> {
+        let (setup, reading) = (Setup::new(plan, context)?, plan.0.reading.resolve(context)?);
+        let base = state.head().map_err(Error::state)?;
+        let head = Head::open(base.as_deref(), plan, context)?;
+        Ok(Start {
+            setup,
+            reading,
+            state,
+            base,
+            head,
+        })
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        Reader {
+            plan: self.setup.plan,
+            reading: &self.reading,
+            limits: self.setup.context.limits,
+            allows_lone_item: false,
+        }
+    }
+}
+
+pub(crate) fn snapshot(
+    plan: &Plan,
+    state: &dyn State,
+    snapshot: Snapshot<'_>,
+    context: &Context,
+) -> Result<Observation, Error> {
+    let start = Start::new(plan, state, context)?;
+    let blocks = state.index().map_err(Error::state)?;
+    let index = Index::open(&blocks, &start.head, state)?;
+    let Snapshot {
+        pages,
+        force,
+        baseline,
+    } = snapshot;
+
+    let examiner = examine::Examiner::new(&start, &index, baseline && start.base.is_none(), force);
+    let (scanned, batches) = pool::spread(
+        context.threads,
+        |batch| examiner.examine(batch),
+        |submit| scan::scan(&start, &index, pages, force, submit),
+    )?;
+
+    let mut head = start.head.clone();
+    let mut settled = settle::settle(&index, &scanned.steps, batches, &mut head)?;
+    if !settled.held.is_empty() && !start.reading.hold {
+        return Err(Error::invalid_items(settled.held));
+    }
+    if !force {
+        refuse::mass_removal(&start.reading, &settled, index.len())?;
+        refuse::vanished_field(plan, &settled.evidence)?;
+        refuse::respelt_column(&settled.evidence)?;
+    }
+    let (removals, events) = removed::removed(&start, &index, &settled.missing)?;
+    if !force && !scanned.columns.is_empty() {
+        refuse::respelt_key(plan, &settled.writes, &removals)?;
+    }
+    settled.events.extend(events);
+
+    let change = settled.next_index.finish(&index);
+    settled.counts.items = head.items + settled.counts.added - settled.counts.removed;
+    (head.items, head.index, head.columns) =
+        (settled.counts.items, Some(change.digest), scanned.columns);
+    let delta = Delta {
+        base: start.base,
+        head: head.encode_next(),
+        writes: settled.writes,
+        removals,
+        clears_index: change.clears,
+        index_block: change.block,
+        versions: Vec::new(),
+    };
+    Ok(Observation {
+        events: settled.events,
+        delta,
+        counts: settled.counts,
+        held: settled.held,
+    })
+}

@@ -1,0 +1,235 @@
+//! The compiled form of an `append`.
+
+use std::sync::Arc;
+
+use cdl_expr::{Dialect, Value, write_json_string};
+use cdl_syntax::{Diagnostic, Span, Spanned, ast};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::compile::Compiler;
+use super::{Base, Expression, Source, spell_path};
+use crate::compare::text_of;
+use crate::error::quote;
+use crate::event::EventType;
+
+#[derive(Debug)]
+pub(crate) struct Append {
+    pub(crate) kind: Arc<EventType>,
+    pub(crate) trigger: Trigger,
+    pub(crate) tags: Vec<Source>,
+    pub(crate) mappings: Vec<Source>,
+    /// The event's data as JSON: each piece of text, then the value of that mapping.
+    pub(crate) layout: Vec<(String, usize)>,
+    pub(crate) closing: String,
+}
+
+#[derive(Debug)]
+pub(crate) enum Trigger {
+    /// No `when`.
+    Always,
+    Added,
+    Removed,
+    Any(Vec<Source>),
+    All(Vec<Source>),
+    Transition {
+        path: Source,
+        from: Pattern,
+        to: Pattern,
+    },
+    Guard(Expression),
+    Becomes(Expression),
+}
+
+#[derive(Debug)]
+pub(crate) enum Pattern {
+    Any,
+    Null,
+    Text(String),
+}
+
+/// The properties of an event so far. Dotted targets make it a tree.
+#[derive(Debug, Default)]
+pub(super) struct Properties(IndexMap<String, (Span, Property), RandomState>);
+
+#[derive(Debug)]
+enum Property {
+    Mapping(usize),
+    Object(Properties),
+}
+
+impl Properties {
+    /// Whether `path` is a property, lies inside one, or holds one.
+    pub(super) fn overlap(&self, path: &[String]) -> bool {
+        self.clash(path).is_some()
+    }
+
+    fn clash(&self, path: &[String]) -> Option<Span> {
+        match (self.0.get(path.first()?)?, &path[1..]) {
+            ((_, Property::Object(inner)), rest @ [_, ..]) => inner.clash(rest),
+            ((span, _), _) => Some(*span),
+        }
+    }
+
+    fn insert(&mut self, path: &[String], span: Span, mapping: usize) {
+        if let [name] = path {
+            self.0
+                .insert(name.clone(), (span, Property::Mapping(mapping)));
+        } else if let (_, Property::Object(inner)) = self
+            .0
+            .entry(path[0].clone())
+            .or_insert((span, Property::Object(Properties::default())))
+        {
+            inner.insert(&path[1..], span, mapping);
+        }
+    }
+
+    pub(super) fn base(&self, name: &str) -> Base {
+        fn collect(property: &Property, path: &[String], mappings: &mut Vec<(usize, Vec<String>)>) {
+            match property {
+                Property::Mapping(mapping) => mappings.push((*mapping, path.to_vec())),
+                Property::Object(inner) => inner.0.iter().for_each(|(name, (_, property))| {
+                    collect(
+                        property,
+                        &[path, std::slice::from_ref(name)].concat(),
+                        mappings,
+                    );
+                }),
+            }
+        }
+        let mut mappings = Vec::new();
+        collect(&self.0[name].1, &[], &mut mappings);
+        Base::Property(mappings)
+    }
+
+    fn lay_out(&self, text: &mut String, layout: &mut Vec<(String, usize)>) {
+        text.push('{');
+        for (number, (name, (_, property))) in self.0.iter().enumerate() {
+            if number > 0 {
+                text.push(',');
+            }
+            write_json_string(name, text);
+            text.push(':');
+            match property {
+                Property::Mapping(mapping) => layout.push((std::mem::take(text), *mapping)),
+                Property::Object(inner) => inner.lay_out(text, layout),
+            }
+        }
+        text.push('}');
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn append(&mut self, append: &ast::Append) {
+        let trigger = append
+            .when
+            .as_ref()
+            .map_or(Trigger::Always, |when| self.trigger(&when.trigger));
+        self.scope.watches_all |= matches!(trigger, Trigger::Always | Trigger::Guard(_));
+        let tags = append
+            .tags
+            .iter()
+            .map(|tag| self.line_value(&tag.source, &tag.trivia))
+            .collect();
+        let mut mappings = Vec::new();
+        for mapping in &append.mappings {
+            mappings.push(self.line_value(&mapping.source, &mapping.trivia));
+            self.set_property(&mapping.target, mappings.len() - 1);
+        }
+        let (mut closing, mut layout) = (String::new(), Vec::new());
+        std::mem::take(&mut self.properties).lay_out(&mut closing, &mut layout);
+        let kind = Arc::new(EventType {
+            capture: self.name.to_owned(),
+            name: append.event.as_str().to_owned(),
+        });
+        self.scope.appends.push(Append {
+            kind,
+            trigger,
+            tags,
+            mappings,
+            layout,
+            closing,
+        });
+    }
+
+    fn set_property(&mut self, target: &Spanned<ast::Path>, mapping: usize) {
+        let Some(path) = self.target(target) else {
+            return;
+        };
+        match self.properties.clash(&path) {
+            None => self.properties.insert(&path, target.span, mapping),
+            Some(first) => self.diagnostics.push(
+                Diagnostic::error(
+                    "capture.repeated_property",
+                    target.span,
+                    format!("this event already sets {}", quote(&spell_path(&path))),
+                )
+                .with_related(first, "first set here")
+                .with_hint("rename or remove one of the two"),
+            ),
+        }
+    }
+
+    /// A value that runs to the end of its line, where `//` may be a comment or a division.
+    fn line_value(&mut self, source: &Spanned<ast::Value>, trivia: &ast::Trivia) -> Source {
+        if let Some(comment) = trivia
+            .trailing
+            .as_ref()
+            .filter(|comment| comment.starts_with("//"))
+        {
+            let whole = format!("{} {}", source.value, comment.trim_end());
+            if self
+                .environment
+                .parser()
+                .dialect(Dialect::Capture)
+                .expression(&whole)
+                .is_ok()
+            {
+                let hint = format!("write `({whole})` to divide, or start the comment with `#`");
+                self.error(
+                    "capture.ambiguous_comment",
+                    comment.span,
+                    "this `//` may be a comment or a division",
+                    &hint,
+                );
+            }
+        }
+        self.source(source, source.span)
+    }
+
+    fn trigger(&mut self, trigger: &ast::Trigger) -> Trigger {
+        let mut guard =
+            |guard: &ast::Template| self.expression(&guard.source, Dialect::CaptureGuard);
+        match trigger {
+            ast::Trigger::Guard(template) => {
+                guard(template).map_or(Trigger::Always, Trigger::Guard)
+            }
+            ast::Trigger::Becomes(template) => {
+                guard(template).map_or(Trigger::Always, Trigger::Becomes)
+            }
+            ast::Trigger::Added => Trigger::Added,
+            ast::Trigger::Removed => Trigger::Removed,
+            ast::Trigger::Any(paths) => {
+                Trigger::Any(paths.iter().map(|path| self.own_path(path)).collect())
+            }
+            ast::Trigger::All(paths) => {
+                Trigger::All(paths.iter().map(|path| self.own_path(path)).collect())
+            }
+            ast::Trigger::Transition { path, from, to } => Trigger::Transition {
+                path: self.own_path(path),
+                from: self.pattern(from),
+                to: self.pattern(to),
+            },
+        }
+    }
+
+    pub(super) fn pattern(&mut self, pattern: &Spanned<ast::Pattern>) -> Pattern {
+        let ast::Pattern::Literal(literal) = &pattern.value else {
+            return Pattern::Any;
+        };
+        match self.literal(literal, pattern.span) {
+            Value::Null => Pattern::Null,
+            value => Pattern::Text(text_of(&value).into_owned()),
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! The compiled form of the root, or of a `children` or `nested` block, and its `map`.
+
+use cdl_expr::Value;
+use cdl_expr::json::Node;
+use cdl_syntax::{Spanned, ast};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+
+use super::compile::{Compiler, names};
+use super::{Append, Source};
+use crate::compare::Item;
+use crate::read::header::{fold, same_column};
+
+#[derive(Debug, Default)]
+pub(crate) struct Scope {
+    pub(crate) identity: Identity,
+    pub(crate) fields: Fields,
+    pub(crate) steps: Vec<Step>,
+    /// The name that each mapped slot sets. A name that is set twice has two slots.
+    pub(crate) slot_names: Vec<String>,
+    /// The last slot of each mapped name.
+    pub(crate) mapped: IndexMap<String, usize, RandomState>,
+    /// Whether the map holds an expression, which must run even where no event needs its value.
+    pub(crate) map_can_fail: bool,
+    /// What the map may read of the parent's view; `None` is the whole of it.
+    pub(crate) map_reads_of_parent: Vec<Option<Slot>>,
+    pub(crate) appends: Vec<Append>,
+    /// The source fields that appends read.
+    pub(crate) watched: IndexSet<usize, RandomState>,
+    /// Whether a change to any field at all can fire an append.
+    pub(crate) watches_all: bool,
+}
+
+/// A `children` or `nested` block.
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub(crate) path: FieldPath,
+    /// The root's field that the path starts at.
+    pub(crate) field: usize,
+    pub(crate) scope: Scope,
+}
+
+#[derive(Debug, Default)]
+pub(crate) enum Identity {
+    Fields(Vec<FieldPath>),
+    Member,
+    Itself,
+    /// There is only one: a nested object, or the root of a capture with no key.
+    #[default]
+    Single,
+}
+
+#[derive(Debug)]
+pub(crate) struct FieldPath {
+    pub(crate) name: String,
+    pub(crate) rest: Vec<String>,
+    pub(crate) spelt: String,
+}
+
+impl FieldPath {
+    pub(super) fn new(path: &ast::Path) -> Self {
+        let mut rest = names(&path.segments);
+        let spelt = spell_path(&rest);
+        let name = if rest.is_empty() {
+            String::new()
+        } else {
+            rest.remove(0)
+        };
+        FieldPath { name, rest, spelt }
+    }
+}
+
+/// A path as a capture can write it. The state holds its key's, so the spelling must not change.
+pub(crate) fn spell_path(segments: &[String]) -> String {
+    let is_plain = |name: &str| {
+        name.starts_with(|first: char| first.is_ascii_alphabetic())
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    let spell = |name: &String| match name {
+        name if is_plain(name) => name.clone(),
+        name if !name.contains(['"', '\n', '\r']) => format!("\"{name}\""),
+        name => format!(
+            "'{}'",
+            name.replace('\\', "\\\\")
+                .replace('\'', "\\'")
+                .replace('\n', "\\n")
+                .replace('\r', "\\r")
+        ),
+    };
+    let needs_root = segments.first().is_none_or(|first| !is_plain(first));
+    needs_root
+        .then(|| "$".to_owned())
+        .into_iter()
+        .chain(segments.iter().map(spell))
+        .collect::<Vec<_>>()
+        .join(".")
+}
+
+/// Where a view keeps a top-level name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Field(usize),
+    Mapped(usize),
+}
+
+/// One line of a `map`. Each fills the next mapped slots.
+#[derive(Debug)]
+pub(crate) enum Step {
+    Copy(Source),
+    Translate {
+        source: Source,
+        table: HashMap<String, Value>,
+        fallback: Option<Value>,
+    },
+    Split {
+        source: Source,
+        separator: String,
+        targets: Vec<SplitTarget>,
+    },
+}
+
+/// For a dotted target, the object that it adds to and the path inside that object.
+pub(crate) type SplitTarget = Option<(Slot, Vec<String>)>;
+
+impl Scope {
+    /// Where `name` is, after the steps so far.
+    pub(super) fn slot(&mut self, name: &str) -> Slot {
+        match self.mapped.get(name) {
+            Some(&slot) => Slot::Mapped(slot),
+            None => Slot::Field(self.fields.add(name)),
+        }
+    }
+
+    fn define(&mut self, name: &str) {
+        self.mapped.insert(name.to_owned(), self.slot_names.len());
+        self.slot_names.push(name.to_owned());
+    }
+
+    /// The name that an item's member has in the view: a column takes the capture's spelling.
+    pub(crate) fn view_name<'a>(&'a self, member: &'a str, is_row: bool) -> &'a str {
+        if !is_row {
+            return member;
+        }
+        let read = self
+            .fields
+            .by_column
+            .get(&*fold(member))
+            .map(|fields| self.fields.name(fields[0]));
+        let mapped = || {
+            self.mapped
+                .keys()
+                .map(String::as_str)
+                .find(|name| same_column(name, member))
+        };
+        read.or_else(mapped).unwrap_or(member)
+    }
+}
+
+/// The top-level source fields that a scope names.
+#[derive(Debug, Default)]
+pub(crate) struct Fields {
+    names: IndexSet<String, RandomState>,
+    by_column: HashMap<String, Vec<usize>>,
+    /// A bit for each name's length and first byte, which rules out most other members at once.
+    sieve: u64,
+}
+
+impl Fields {
+    pub(super) fn add(&mut self, name: &str) -> usize {
+        let (field, is_new) = self.names.insert_full(name.to_owned());
+        if is_new {
+            self.by_column
+                .entry(fold(name).into_owned())
+                .or_default()
+                .push(field);
+            self.sieve |= sieve_bit(name);
+        }
+        field
+    }
+
+    pub(crate) fn name(&self, field: usize) -> &str {
+        &self.names[field]
+    }
+
+    pub(crate) fn names_column(&self, column: &str) -> bool {
+        self.by_column.contains_key(&*fold(column))
+    }
+
+    /// Picks these fields out of an item, in one pass.
+    pub(crate) fn pick<'a>(&self, item: Item<'a>) -> Vec<Option<Node<'a>>> {
+        let mut picked = vec![None; self.names.len()];
+        for (name, node) in item.node.members() {
+            if item.is_row {
+                for &field in self.by_column.get(&*fold(&name)).into_iter().flatten() {
+                    picked[field] = Some(node);
+                }
+            } else if self.sieve & sieve_bit(&name) != 0
+                && let Some(field) = self.names.get_index_of(&*name)
+            {
+                picked[field] = Some(node);
+            }
+        }
+        picked
+    }
+}
+
+#[inline]
+fn sieve_bit(name: &str) -> u64 {
+    1 << ((name.len() * 5 + usize::from(name.bytes().next().unwrap_or(0))) % 64)
+}
+
+impl Compiler<'_> {
+    pub(super) fn map<'m>(
+        &mut self,
+        operations: impl Iterator<Item = &'m Spanned<ast::MapOperation>>,
+    ) {
+        self.in_map = true;
+        for operation in operations {
+            let step = match &operation.value {
+                ast::MapOperation::Entry(entry) => self.map_entry(entry),
+                ast::MapOperation::Split(split) => self.split(split),
+            };
+            self.scope.steps.push(step);
+        }
+        self.in_map = false;
+    }
+
+    fn map_entry(&mut self, entry: &ast::MapEntry) -> Step {
+        let source = self.source(&entry.source, entry.source.span);
+        self.scope.define(entry.target.as_str());
+        let Some(translations) = &entry.translate else {
+            return Step::Copy(source);
+        };
+        let (mut table, mut fallback) = (HashMap::default(), None);
+        for translation in translations {
+            let to = self.literal(&translation.to, translation.to.span);
+            match self.pattern(&translation.from) {
+                super::Pattern::Any => _ = fallback.get_or_insert(to),
+                super::Pattern::Text(text) => _ = table.entry(text).or_insert(to),
+                super::Pattern::Null => {}
+            }
+        }
+        Step::Translate {
+            source,
+            table,
+            fallback,
+        }
+    }
+
+    fn split(&mut self, split: &ast::Split) -> Step {
+        let source = self.source(&split.source, split.source.span);
+        let separator = split.separator.as_str().to_owned();
+        if separator.is_empty() {
+            let hint = "give the text that stands between the parts, such as `\",\"`";
+            self.error(
+                "capture.empty_separator",
+                split.separator.span,
+                "cannot split by nothing",
+                hint,
+            );
+        }
+        let mut targets = Vec::new();
+        for target in &split.targets {
+            let Some(path) = self.target(&target.path) else {
+                continue;
+            };
+            targets.push((path.len() > 1).then(|| (self.scope.slot(&path[0]), path[1..].to_vec())));
+            self.scope.define(&path[0]);
+        }
+        Step::Split {
+            source,
+            separator,
+            targets,
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! Where a value comes from, with its names resolved.
+
+use cdl_expr::{Dialect, Number, Program, Root, Segment, Value};
+use cdl_syntax::{Diagnostic, Span, Spanned, ast};
+
+use super::compile::{Compiler, names};
+use super::{Identity, Slot};
+
+#[derive(Debug)]
+pub(crate) enum Source {
+    Read { base: Base, path: Vec<String> },
+    Template(Vec<Source>),
+    Expression(Expression),
+}
+
+/// What a path or an expression's input starts at.
+#[derive(Debug)]
+pub(crate) enum Base {
+    Constant(Value),
+    /// A top-level name in a view, and where to look in that view's parent if it is lacking.
+    Name {
+        of: Which,
+        slot: Slot,
+        fallback: Option<Slot>,
+    },
+    Whole(Which),
+    /// A child's member name.
+    Member,
+    Key,
+    Occurred,
+    Host(usize),
+    /// The earlier mappings that make up a property: each one's number, and its path inside.
+    Property(Vec<(usize, Vec<String>)>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Which {
+    Current,
+    Previous,
+    Parent,
+}
+
+#[derive(Debug)]
+pub(crate) struct Expression {
+    pub(crate) program: Program,
+    pub(crate) inputs: Vec<Base>,
+    /// Its line in the capture, for messages.
+    pub(crate) line: usize,
+}
+
+/// A `$context` or `$env` value that the host must supply.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct HostValue {
+    pub(crate) is_env: bool,
+    pub(crate) name: String,
+}
+
+const NULL: Base = Base::Constant(Value::Null);
+
+impl From<Base> for Source {
+    fn from(base: Base) -> Self {
+        Source::Read {
+            base,
+            path: Vec::new(),
+        }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn source(&mut self, value: &ast::Value, span: Span) -> Source {
+        let (root, segments) = match value {
+            ast::Value::Literal(literal) => {
+                return Base::Constant(self.literal(literal, span)).into();
+            }
+            ast::Value::Template(template) => return self.template(template),
+            ast::Value::Expression(text) => {
+                return self
+                    .expression(text, Dialect::Capture)
+                    .map_or(NULL.into(), Source::Expression);
+            }
+            ast::Value::Path(path) => (Root::Item, &path.segments[..]),
+            ast::Value::Previous(segments) => (Root::Previous, &segments[..]),
+            ast::Value::Parent(segments) => (Root::Parent, &segments[..]),
+            ast::Value::Context(segments) => (Root::Context, &segments[..]),
+            ast::Value::Env(name) => (Root::Env, std::slice::from_ref(name)),
+            ast::Value::Member => (Root::Member, &[][..]),
+        };
+        let path = names(segments);
+        let is_bare = matches!(value, ast::Value::Path(path) if !path.rooted);
+        let base = match path.first() {
+            Some(first) if is_bare && self.properties.overlap(&path) => self.properties.base(first),
+            first => self.base(&root, first.map(String::as_str), span),
+        };
+        Source::Read {
+            base,
+            path: path.into_iter().skip(1).collect(),
+        }
+    }
+
+    /// A trigger's path, which reads the scope's own view and never its parent's.
+    pub(super) fn own_path(&mut self, path: &ast::Path) -> Source {
+        let base = match path.segments.first() {
+            Some(name) => Base::Name {
+                of: Which::Current,
+                slot: self.own_slot(name.as_str()),
+                fallback: None,
+            },
+            None => self.view(Which::Current, None),
+        };
+        Source::Read {
+            base,
+            path: names(&path.segments).into_iter().skip(1).collect(),
+        }
+    }
+
+    pub(super) fn literal(&mut self, literal: &ast::Literal, span: Span) -> Value {
+        match literal {
+            ast::Literal::Null => Value::Null,
+            ast::Literal::Bool(bool) => Value::from(*bool),
+            ast::Literal::String(text) => Value::from(text.as_str()),
+            ast::Literal::Number(text) => number(text).map(Value::from).unwrap_or_else(|| {
+                self.error(
+                    "capture.invalid_number",
+                    span,
+                    "this is not a number",
+                    "write digits, such as `-1.5`",
+                );
+                Value::Null
+            }),
+        }
+    }
+
+    fn template(&mut self, template: &ast::Template) -> Source {
+        let parts = template.parts.iter().map(|part| match &part.value {
+            ast::TemplatePart::Text(text) => Base::Constant(Value::from(text.as_str())).into(),
+            ast::TemplatePart::Hole { source, value } => self.source(value, source.span),
+        });
+        Source::Template(parts.collect())
+    }
+
+    pub(super) fn expression(
+        &mut self,
+        text: &Spanned<String>,
+        dialect: Dialect,
+    ) -> Option<Expression> {
+        let parsed = self.environment.parser().dialect(dialect).expression(text);
+        let program = match parsed.and_then(|expression| self.environment.compile(&expression)) {
+            Ok(program) => program,
+            Err(error) => {
+                let diagnostic = Diagnostic::error(
+                    error.code(),
+                    text.subspan(error.span().range()),
+                    error.message(),
+                );
+                self.diagnostics.push(
+                    error
+                        .hint()
+                        .into_iter()
+                        .fold(diagnostic, Diagnostic::with_hint),
+                );
+                return None;
+            }
+        };
+        self.scope.map_can_fail |= self.in_map;
+        let properties = self.properties_read_by(&program);
+        let inputs = program.inputs().iter().map(|input| match &input.root {
+            Root::Name(name) if properties.iter().any(|property| name.as_str() == property) => {
+                self.properties.base(name)
+            }
+            root => self.base(
+                root,
+                input.member.as_deref(),
+                text.subspan(input.span.range()),
+            ),
+        });
+        Some(Expression {
+            inputs: inputs.collect(),
+            program,
+            line: text.span.line,
+        })
+    }
+
+    /// The bare names in an expression that stand for properties set earlier in the event.
+    fn properties_read_by(&self, program: &Program) -> Vec<String> {
+        let paths = program.references().into_iter().filter_map(|reference| {
+            let Root::Name(name) = reference.root else {
+                return None;
+            };
+            let members = reference.path.iter().map_while(|segment| match segment {
+                Segment::Member(name) => Some(name.to_string()),
+                _ => None,
+            });
+            Some(
+                std::iter::once(name.to_string())
+                    .chain(members)
+                    .collect::<Vec<_>>(),
+            )
+        });
+        paths
+            .filter(|path| self.properties.overlap(path))
+            .map(|mut path| path.swap_remove(0))
+            .collect()
+    }
+
+    fn base(&mut self, root: &Root, member: Option<&str>, span: Span) -> Base {
+        let (message, hint) = match (root, member) {
+            (Root::Name(name), _) => return self.view(Which::Current, Some(name)),
+            (Root::Item, _) => return self.view(Which::Current, member),
+            (Root::Previous, _) if self.in_map => (
+                "`$previous` cannot be used in `map`",
+                "`map` sees one item at a time; read `$previous` in a guard or a mapping",
+            ),
+            (Root::Previous, _) => return self.view(Which::Previous, member),
+            (Root::Parent, _) if self.parent.is_some() => return self.view(Which::Parent, member),
+            (Root::Parent, _) => (
+                "a root item has no `$parent`",
+                "use `$parent` under `children` or `nested`; here, write `$`",
+            ),
+            (Root::Member, _) => match (
+                &self.scope.identity,
+                self.parent.as_ref().map(|parent| &parent.identity),
+            ) {
+                (Identity::Member, Some(_)) => return Base::Member,
+                (Identity::Member, None) | (_, Some(Identity::Member)) => return Base::Key,
+                _ => (
+                    "there is no `$member` here",
+                    "it needs `key $member` or `identified by $member`; an item's key is `$context.key`",
+                ),
+            },
+            (Root::Context, Some("occurred")) => return Base::Occurred,
+            (Root::Context, Some("capture")) => return Base::Constant(Value::from(self.name)),
+            (Root::Context, Some("key")) => return Base::Key,
+            (Root::Context | Root::Env, Some(name)) => {
+                let value = HostValue {
+                    is_env: matches!(root, Root::Env),
+                    name: name.to_owned(),
+                };
+                return Base::Host(self.host_values.insert_full(value).0);
+            }
+            (Root::Context | Root::Env, None) => (
+                "`$context` and `$env` are read one value at a time",
+                "name the value, as in `$context.occurred` or `$env.REGION`",
+            ),
+        };
+        self.error("capture.misplaced_source", span, message, hint);
+        NULL
+    }
+
+    fn view(&mut self, of: Which, name: Option<&str>) -> Base {
+        let in_parent = self
+            .parent
+            .as_mut()
+            .zip(name)
+            .map(|(parent, name)| parent.slot(name));
+        let (base, read_of_parent) = match (of, name, in_parent) {
+            (Which::Parent, _, Some(slot)) => (
+                Base::Name {
+                    of,
+                    slot,
+                    fallback: None,
+                },
+                Some(in_parent),
+            ),
+            (Which::Parent, _, None) => (Base::Whole(of), Some(None)),
+            (_, Some(name), fallback) => (
+                Base::Name {
+                    of,
+                    slot: self.own_slot(name),
+                    fallback,
+                },
+                fallback.map(Some),
+            ),
+            (_, None, _) => {
+                self.scope.watches_all = true;
+                (Base::Whole(of), None)
+            }
+        };
+        if self.in_map {
+            self.scope.map_reads_of_parent.extend(read_of_parent);
+        }
+        base
+    }
+
+    fn own_slot(&mut self, name: &str) -> Slot {
+        let slot = self.scope.slot(name);
+        if let (Slot::Field(field), false) = (slot, self.in_map) {
+            self.scope.watched.insert(field);
+        }
+        slot
+    }
+}
+
+/// The capture grammar allows leading zeros, which JSON does not.
+fn number(text: &str) -> Option<Number> {
+    let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
+    let digits = digits.trim_start_matches('0');
+    let zero = if digits.is_empty() || digits.starts_with('.') {
+        "0"
+    } else {
+        ""
+    };
+    format!("{sign}{zero}{digits}").parse().ok()
+}

@@ -1,0 +1,150 @@
+//! Finds a CSV file's header and delimiter, and then its rows.
+
+use std::sync::Arc;
+
+use cdl_expr::nearest_name;
+
+use super::header::{Header, same_column};
+use super::row::{Cells, is_line_end};
+use super::{FETCH_AGAIN, Reader, Records, Shape, Window, decode, empty, foreign_content};
+use crate::Error;
+use crate::error::quote;
+use crate::plan::Identity;
+
+const DELIMITERS: &[u8] = b",;\t|";
+/// How many lines may stand above the header, blank ones aside.
+const MAX_TITLE_LINES: usize = 100;
+const MAX_HEADER_BYTES: usize = 1 << 20;
+
+pub(super) fn read(
+    reader: Reader<'_>,
+    window: &mut Window<'_>,
+    records: &mut impl Records,
+) -> Result<(), Error> {
+    let header = find_header(reader, window)?;
+    if let Some(name) = header
+        .repeated_names()
+        .find(|name| reader.plan.root().fields.names_column(name))
+    {
+        let message = format!(
+            "two columns are named {}, which the capture reads",
+            quote(name)
+        );
+        return Err(
+            Error::unreadable(message, window.place()).with_hint("rename or drop one of them")
+        );
+    }
+    window.advance(header.text.len());
+    let mut cells = Cells::new(header.delimiter);
+    records.begin(Shape::Row(Arc::new(header)))?;
+    while window.peek_after(is_line_end)?.is_some() {
+        if records.take_expected(window, is_line_end)? {
+            continue;
+        }
+        let length = match reader.find_end(window, |bytes| cells.row_end(bytes))? {
+            Some(length) => length,
+            None if cells.is_open(window.rest()) => {
+                let message = "the CSV is cut short: a quote in this row is never closed";
+                return Err(Error::unreadable(message, window.place()).with_hint(FETCH_AGAIN));
+            }
+            None => window.rest().len(),
+        };
+        records.take(window, length)?;
+    }
+    Ok(())
+}
+
+/// Leaves the window at the start of the first row that holds all the key columns.
+fn find_header(reader: Reader<'_>, window: &mut Window<'_>) -> Result<Header, Error> {
+    if window.peek_after(is_line_end)?.is_none() {
+        return Err(empty(window));
+    }
+    let Identity::Fields(key) = reader.identity() else {
+        return Err(Error::unreadable(
+            "a CSV file needs a `key` that names its columns",
+            window.place(),
+        )
+        .with_hint("name the column that tells the rows apart, such as `key id`"));
+    };
+    let key: Vec<&str> = key.iter().map(|part| part.name.as_str()).collect();
+    window.fill(4)?;
+    let foreign = foreign_content(window);
+    let start = window.place();
+    let delimiters = reader
+        .reading
+        .delimiter
+        .as_ref()
+        .map_or(DELIMITERS, std::slice::from_ref);
+    let mut splitters: Vec<_> = delimiters
+        .iter()
+        .map(|&delimiter| (delimiter, Cells::new(delimiter)))
+        .collect();
+    let mut widest: Option<Header> = None;
+    for _ in 0..=MAX_TITLE_LINES {
+        if window.peek_after(is_line_end)?.is_none() {
+            break;
+        }
+        let mut readings = Vec::new();
+        for (delimiter, cells) in &mut splitters {
+            match first_row(window, *delimiter, cells) {
+                Ok(header) => readings.extend(header),
+                Err(error) => return Err(foreign.unwrap_or(error)),
+            }
+        }
+        readings.sort_by_key(|header| std::cmp::Reverse(header.width()));
+        let holds_key = |header: &Header| {
+            key.iter()
+                .all(|part| header.names().any(|name| same_column(name, part)))
+        };
+        if let Some(found) = readings.iter().position(holds_key) {
+            return Ok(readings.swap_remove(found));
+        }
+        widest = readings
+            .into_iter()
+            .chain(widest)
+            .max_by_key(|header| header.names().count());
+        window.peek_after(|byte| !is_line_end(byte))?;
+    }
+    Err(foreign.unwrap_or_else(|| no_header(&key, widest.as_ref()).at(start)))
+}
+
+/// Reads the row at the window's start as a header, unless it is too long or never ends.
+fn first_row(
+    window: &mut Window<'_>,
+    delimiter: u8,
+    cells: &mut Cells,
+) -> Result<Option<Header>, Error> {
+    let length = loop {
+        let rest = window.rest();
+        if let Some(length) = cells.row_end(&rest[..rest.len().min(MAX_HEADER_BYTES)]) {
+            break length;
+        } else if rest.len() >= MAX_HEADER_BYTES {
+            return Ok(None);
+        } else if !window.grow()? {
+            if cells.is_open(window.rest()) {
+                return Ok(None);
+            }
+            break window.rest().len();
+        }
+    };
+    let place = window.place();
+    let text = decode::utf8(&window.rest()[..length], place)?;
+    Ok(Some(Header::new(delimiter, text, cells.split(text))))
+}
+
+fn no_header(key: &[&str], widest: Option<&Header>) -> Error {
+    let names = || widest.into_iter().flat_map(Header::names);
+    let missing = key
+        .iter()
+        .find(|part| !names().any(|name| same_column(name, part)))
+        .unwrap_or(&key[0]);
+    let message = format!(
+        "no row is a header that holds the key column {}",
+        quote(missing)
+    );
+    let hint = match nearest_name(missing, names()) {
+        Some(name) => format!("the nearest column is {}; restore its name or change the capture's `key`", quote(name)),
+        None => "check that this is the right file, and that its `delimiter` is a comma, a semicolon, a tab or `|`".to_owned(),
+    };
+    Error::new(crate::ErrorKind::Unreadable, message).with_hint(hint)
+}

@@ -1,0 +1,304 @@
+//! Walks a JSON document down to its items, streaming.
+
+use cdl_expr::json::Node;
+
+use super::extent::{follows_value, is_space, member_end, value_end};
+use super::{FETCH_AGAIN, Reader, Records, Shape, Window, decode, empty, foreign_content, shape};
+use crate::error::quote;
+use crate::plan::{Identity, spell_path};
+use crate::{Error, ErrorKind};
+
+/// How many paths that hold lists an error offers.
+const OFFERED_LISTS: usize = 8;
+
+pub(super) fn read_document(
+    reader: Reader<'_>,
+    window: &mut Window<'_>,
+    records: &mut impl Records,
+) -> Result<(), Error> {
+    let mut walk = Walk::start(reader, window, records)?;
+    let found = walk.envelope()?;
+    if walk.peek()?.is_some() {
+        let error = walk.unexpected("the end of the text")?;
+        return Err(
+            error.with_hint("for one value on each line, set `format ndjson` under `source`")
+        );
+    }
+    found
+}
+
+/// Each line is an item or, where the capture has `items` or `key $member`, a whole document.
+pub(super) fn read_lines(
+    reader: Reader<'_>,
+    window: &mut Window<'_>,
+    records: &mut impl Records,
+) -> Result<(), Error> {
+    let lines_are_items = reader.reading.items.is_empty()
+        && matches!(reader.identity(), Identity::Fields(_) | Identity::Itself);
+    let mut walk = Walk::start(reader, window, records)?;
+    while walk.peek()?.is_some() {
+        if lines_are_items {
+            walk.record(value_end)?;
+        } else {
+            walk.envelope()??;
+        }
+        if !matches!(
+            walk.window
+                .peek_after(|byte| byte == b' ' || byte == b'\t')?,
+            None | Some(b'\n' | b'\r')
+        ) {
+            return Err(walk.unexpected("the end of the line")?);
+        }
+    }
+    Ok(())
+}
+
+struct Walk<'a, 'w, R> {
+    reader: Reader<'a>,
+    window: &'a mut Window<'w>,
+    records: &'a mut R,
+    /// The names of the objects around the window's start.
+    path: Vec<String>,
+    /// Paths that hold lists, to offer when the items are not where the capture says.
+    lists: Vec<String>,
+    /// The first byte of the value that `items` points to, once it is reached.
+    reached: Option<u8>,
+}
+
+impl<'a, 'w, R: Records> Walk<'a, 'w, R> {
+    fn start(
+        reader: Reader<'a>,
+        window: &'a mut Window<'w>,
+        records: &'a mut R,
+    ) -> Result<Self, Error> {
+        if window.peek_after(is_space)?.is_none() {
+            return Err(empty(window));
+        }
+        window.fill(4)?;
+        if let Some(error) = foreign_content(window) {
+            return Err(error);
+        }
+        records.begin(match reader.identity() {
+            Identity::Member => Shape::Member,
+            _ => Shape::Value,
+        })?;
+        Ok(Walk {
+            reader,
+            window,
+            records,
+            path: Vec::new(),
+            lists: Vec::new(),
+            reached: None,
+        })
+    }
+
+    /// Reads one document. The inner error, that it has no items, waits until the text is known to
+    /// be whole, since a cut or a wrong format is the better explanation.
+    fn envelope(&mut self) -> Result<Result<(), Error>, Error> {
+        let place = self.window.place();
+        self.reached = None;
+        self.lists.clear();
+        self.descend(&self.reader.reading.items)?;
+        if self.reached.is_some_and(|first| self.holds_items(first)) {
+            return Ok(Ok(()));
+        }
+        Ok(Err(
+            Error::unreadable(self.no_items(), place).with_hint(self.where_items_may_be())
+        ))
+    }
+
+    fn holds_items(&self, first: u8) -> bool {
+        match self.reader.identity() {
+            Identity::Member | Identity::Single => first == b'{',
+            Identity::Fields(_) => first == b'[' || first == b'{' && self.reader.allows_lone_item,
+            Identity::Itself => first == b'[',
+        }
+    }
+
+    fn descend(&mut self, path: &[String]) -> Result<(), Error> {
+        match (path.split_first(), self.peek()?) {
+            (None, Some(first)) => self.items(first),
+            (Some((wanted, rest)), Some(b'{')) => {
+                let mut found = false;
+                self.members(|walk, name| {
+                    if name != wanted {
+                        walk.skip()
+                    } else if std::mem::replace(&mut found, true) {
+                        let message = format!("the envelope has {} twice", quote(name));
+                        Err(Error::unreadable(message, walk.window.place()).with_hint(FETCH_AGAIN))
+                    } else {
+                        walk.descend(rest)
+                    }
+                })
+            }
+            _ => self.skip(),
+        }
+    }
+
+    fn items(&mut self, first: u8) -> Result<(), Error> {
+        self.reached = Some(first);
+        match (first, self.reader.identity()) {
+            _ if !self.holds_items(first) => self.skip(),
+            (b'[', _) => self.sequence(b']', |walk| walk.record(value_end)),
+            (_, Identity::Member) => self.sequence(b'}', |walk| walk.record(member_end)),
+            _ => self.record(value_end),
+        }
+    }
+
+    #[inline(always)]
+    fn record(&mut self, end: impl Fn(&[u8]) -> Option<usize>) -> Result<(), Error> {
+        if self.records.take_expected(self.window, follows_value)? {
+            return Ok(());
+        }
+        let length = self.length(end)?;
+        self.records.take(self.window, length)
+    }
+
+    /// What has no end runs to the end of the input, and the parser says what it lacks.
+    fn length(&mut self, end: impl Fn(&[u8]) -> Option<usize>) -> Result<usize, Error> {
+        Ok(self
+            .reader
+            .find_end(self.window, end)?
+            .unwrap_or(self.window.rest().len()))
+    }
+
+    /// Validates a value that is not among the items.
+    fn skip(&mut self) -> Result<(), Error> {
+        match self.peek()? {
+            Some(b'{') => self.members(|walk, _| walk.skip()),
+            Some(b'[') => {
+                if self.lists.len() < OFFERED_LISTS {
+                    self.lists.push(spell_path(&self.path));
+                }
+                self.sequence(b']', |walk| walk.parsed(value_end, |_| ()))
+            }
+            _ => self.parsed(value_end, |_| ()),
+        }
+    }
+
+    fn parsed<T>(
+        &mut self,
+        end: impl Fn(&[u8]) -> Option<usize>,
+        read: impl FnOnce(Node<'_>) -> T,
+    ) -> Result<T, Error> {
+        let length = self.length(end)?;
+        let spot = self.window.spot(length)?;
+        let text = decode::utf8(&self.window.rest()[..length], spot.place)?;
+        let result = read(shape::parse(text, spot, self.reader.limits.max_depth)?.root());
+        self.window.advance(length);
+        Ok(result)
+    }
+
+    fn members(
+        &mut self,
+        mut member: impl FnMut(&mut Self, &str) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let max_depth = self.reader.limits.max_depth;
+        if self.path.len() >= max_depth {
+            let message = format!("the data nests more than {max_depth} levels deep");
+            return Err(Error::new(ErrorKind::Limit, message)
+                .at(self.window.place())
+                .with_hint(shape::TOO_DEEP));
+        }
+        self.sequence(b'}', |walk| {
+            if walk.peek()? != Some(b'"') {
+                return Err(walk.unexpected("a name in double quotes")?);
+            }
+            let name = walk.parsed(value_end, |name| {
+                name.as_str().unwrap_or_default().into_owned()
+            })?;
+            if walk.peek()? != Some(b':') {
+                return Err(walk.unexpected("`:`")?);
+            }
+            walk.window.advance(1);
+            walk.path.push(name.clone());
+            member(walk, &name)?;
+            walk.path.pop();
+            Ok(())
+        })
+    }
+
+    /// Reads from an opening bracket to `close`, calling `element` at the start of each element.
+    #[inline(always)]
+    fn sequence(
+        &mut self,
+        close: u8,
+        mut element: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.window.advance(1);
+        if self.peek()? != Some(close) {
+            loop {
+                if matches!(self.peek()?, None | Some(b',' | b']' | b'}')) {
+                    return Err(self.unexpected("a value")?);
+                }
+                element(self)?;
+                match self.peek()? {
+                    Some(b',') => self.window.advance(1),
+                    Some(byte) if byte == close => break,
+                    _ => return Err(self.unexpected(&format!("`,` or `{}`", char::from(close)))?),
+                }
+            }
+        }
+        self.window.advance(1);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn peek(&mut self) -> Result<Option<u8>, Error> {
+        self.window.peek_after(is_space)
+    }
+
+    #[cold]
+    fn unexpected(&mut self, expected: &str) -> Result<Error, Error> {
+        let rest = self.window.fill(4)?;
+        let message = match String::from_utf8_lossy(&rest[..rest.len().min(4)])
+            .chars()
+            .next()
+        {
+            Some(found) => format!("invalid JSON: expected {expected}, found {found:?}"),
+            None => format!("the JSON is cut short: expected {expected}"),
+        };
+        Ok(Error::unreadable(message, self.window.place()).with_hint(FETCH_AGAIN))
+    }
+
+    fn no_items(&self) -> String {
+        let wanted = match self.reader.identity() {
+            Identity::Member => "an object whose members are the items",
+            Identity::Single => "one object, since the capture has no `key`",
+            _ => "a list of items",
+        };
+        let found = match self.reached {
+            None => "nothing",
+            Some(b'{') => "an object",
+            Some(b'[') => "a list",
+            Some(b'"') => "a string",
+            Some(b'n') => "null",
+            Some(b't' | b'f') => "a bool",
+            Some(_) => "a number",
+        };
+        match &self.reader.reading.items[..] {
+            [] => format!("expected {wanted}, found {found}"),
+            path => format!(
+                "at {}, expected {wanted}, found {found}",
+                quote(&spell_path(path))
+            ),
+        }
+    }
+
+    fn where_items_may_be(&self) -> String {
+        let lists: Vec<String> = self.lists.iter().map(|path| quote(path)).collect();
+        match (self.reached, &self.lists[..]) {
+            (Some(b'['), _) => {
+                "name the field that tells the items apart, such as `key id`".to_owned()
+            }
+            (_, []) => format!("it holds no list, so it may be an error message; {FETCH_AGAIN}"),
+            (_, [only]) if only == "$" => {
+                "the document itself is a list, so leave out `items`".to_owned()
+            }
+            _ => format!(
+                "if this is not an error message, set `items` under `source` to a path that holds a list: {}",
+                lists.join(", ")
+            ),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Bytes in, records out. A reader validates all that stands around the items and finds where each
+//! one ends. It leaves the items themselves unparsed, since most are known already.
+
+mod csv;
+mod decode;
+mod extent;
+pub(crate) mod header;
+mod json;
+mod row;
+mod shape;
+mod window;
+
+pub(crate) use decode::read_to_string;
+pub(crate) use shape::{Opener, Shape};
+pub(crate) use window::{Spot, Window};
+
+use crate::input::Page;
+use crate::plan::settings::Reading;
+use crate::plan::{Identity, Plan};
+use crate::{Error, ErrorKind, Format, Limits};
+
+/// Takes the records that a reader finds.
+pub(crate) trait Records {
+    /// Says what the following records' bytes mean.
+    fn begin(&mut self, shape: Shape) -> Result<(), Error>;
+
+    /// Consumes the record at the window's start if it is the one expected there, and `ends`
+    /// accepts the byte after it. This saves the search for its end.
+    fn take_expected(
+        &mut self,
+        window: &mut Window<'_>,
+        ends: impl Fn(u8) -> bool,
+    ) -> Result<bool, Error>;
+
+    /// Consumes the record of `length` bytes at the window's start.
+    fn take(&mut self, window: &mut Window<'_>, length: usize) -> Result<(), Error>;
+}
+
+/// Where a document's items are, and how they are told apart.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Reader<'a> {
+    pub(crate) plan: &'a Plan,
+    pub(crate) reading: &'a Reading,
+    pub(crate) limits: Limits,
+    /// Whether one item may stand in place of a list, as in an update.
+    pub(crate) allows_lone_item: bool,
+}
+
+impl Reader<'_> {
+    pub(crate) fn read(
+        self,
+        page: Page<'_>,
+        number: u32,
+        records: &mut impl Records,
+    ) -> Result<(), Error> {
+        let mut window = decode::open(page.content, self.reading.encoding, number)?;
+        match self.reading.format.unwrap_or(page.format) {
+            Format::Json => json::read_document(self, &mut window, records),
+            Format::Ndjson => json::read_lines(self, &mut window, records),
+            Format::Csv => csv::read(self, &mut window, records),
+        }
+    }
+
+    fn identity(&self) -> &Identity {
+        &self.plan.root().identity
+    }
+
+    /// Grows the window until `end` finds a record's end in it. `None` is the end of the input.
+    fn find_end(
+        &self,
+        window: &mut Window<'_>,
+        mut end: impl FnMut(&[u8]) -> Option<usize>,
+    ) -> Result<Option<usize>, Error> {
+        let limit = self.limits.item_bytes();
+        loop {
+            let rest = window.rest();
+            let searched = &rest[..rest.len().min(limit + 1)];
+            match end(searched) {
+                Some(length) if length <= limit => return Ok(Some(length)),
+                _ if searched.len() > limit => break,
+                _ if !window.grow()? => return Ok(None),
+                _ => {}
+            }
+        }
+        let message = format!("an item is larger than the limit of {limit} bytes");
+        Err(Error::new(ErrorKind::Limit, message).at(window.place()).with_hint(
+            "look for a quote or bracket that is never closed; a host can raise `Limits::max_item_bytes`",
+        ))
+    }
+}
+
+const FETCH_AGAIN: &str = "export or fetch it again";
+
+fn empty(window: &mut Window<'_>) -> Error {
+    Error::unreadable("the input is empty", window.place()).with_hint(format!(
+        "{FETCH_AGAIN}; a source with no items is written `[]`, or as a header with no rows"
+    ))
+}
+
+/// Recognises what often arrives in place of data.
+fn foreign_content(window: &mut Window<'_>) -> Option<Error> {
+    let (what, hint) = match window.rest().trim_ascii_start() {
+        [b'<', ..] => ("HTML or XML, perhaps an error page", FETCH_AGAIN),
+        [b'P', b'K', 3, 4, ..] => (
+            "a workbook or a ZIP archive",
+            "save it as CSV, or unpack it",
+        ),
+        [0x1f, 0x8b, ..] => ("compressed with gzip", "unpack it first"),
+        [1..=255, 0, _, 0, ..] => (
+            "UTF-16 with no byte order mark",
+            "set `encoding utf-16le` under `source`",
+        ),
+        [0, 1..=255, 0, ..] => (
+            "UTF-16 with no byte order mark",
+            "set `encoding utf-16be` under `source`",
+        ),
+        _ => return None,
+    };
+    Some(Error::unreadable(format!("the input is {what}"), window.place()).with_hint(hint))
+}

@@ -1,0 +1,110 @@
+use super::ItemId;
+use super::record::Record;
+use crate::{Error, ErrorKind};
+
+/// The change to a state that goes with an observation's events.
+///
+/// [`MemoryState::apply`](crate::MemoryState::apply) takes it whole. A host's own state calls
+/// [`check`](Self::check) and then stores all the parts in one transaction, removals first.
+#[derive(Debug, Clone)]
+#[must_use = "the same events will come again unless the delta is applied"]
+pub struct Delta {
+    pub(crate) base: Option<String>,
+    pub(crate) head: String,
+    pub(crate) writes: Vec<ItemWrite>,
+    pub(crate) removals: Vec<Removal>,
+    pub(crate) clears_index: bool,
+    pub(crate) index_block: Option<Vec<u8>>,
+    pub(crate) versions: Vec<(String, String)>,
+}
+
+impl Delta {
+    /// Refuses this delta unless `current`, the state's head now, is the one it was made from.
+    pub fn check(&self, current: Option<&str>) -> Result<(), Error> {
+        if self.base.as_deref() == current {
+            return Ok(());
+        }
+        let message = "the state has changed since this delta was made";
+        Err(Error::new(ErrorKind::StaleDelta, message)
+            .with_hint("drop the delta and its events, and observe again"))
+    }
+
+    /// The new head.
+    pub fn head(&self) -> &str {
+        &self.head
+    }
+
+    /// The items to store, each once.
+    pub fn writes(&self) -> &[ItemWrite] {
+        &self.writes
+    }
+
+    /// The items to delete. None of them is among the writes.
+    pub fn removals(&self) -> &[Removal] {
+        &self.removals
+    }
+
+    /// Whether to delete all the index's blocks, before adding [`index_block`](Self::index_block).
+    pub fn clears_index(&self) -> bool {
+        self.clears_index
+    }
+
+    /// A block to add at the end of the index.
+    pub fn index_block(&self) -> Option<&[u8]> {
+        self.index_block.as_deref()
+    }
+
+    /// Keys and the version to store for each.
+    pub fn versions(&self) -> &[(String, String)] {
+        &self.versions
+    }
+}
+
+/// An item to store.
+#[derive(Debug, Clone)]
+pub struct ItemWrite {
+    pub(crate) id: ItemId,
+    pub(crate) is_new: bool,
+    pub(crate) record: Box<[u8]>,
+}
+
+impl ItemWrite {
+    /// The item's id.
+    pub fn id(&self) -> ItemId {
+        self.id
+    }
+
+    /// Whether the id and the key are new to the state. Otherwise only the record changes.
+    pub fn is_new(&self) -> bool {
+        self.is_new
+    }
+
+    /// The item's key.
+    pub fn key(&self) -> &str {
+        Record::key_of(&self.record)
+    }
+
+    /// The bytes that [`State::read`](crate::State::read) must give back.
+    pub fn record(&self) -> &[u8] {
+        &self.record
+    }
+}
+
+/// An item to delete.
+#[derive(Debug, Clone)]
+pub struct Removal {
+    pub(crate) id: ItemId,
+    pub(crate) key: String,
+}
+
+impl Removal {
+    /// The item's id.
+    pub fn id(&self) -> ItemId {
+        self.id
+    }
+
+    /// The item's key.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+}

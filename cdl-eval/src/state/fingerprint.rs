@@ -1,0 +1,43 @@
+//! Keyed hashes of items and keys.
+
+use twox_hash::XxHash3_128;
+
+/// XXH3-128 under a secret that is drawn from the state's secret and a purpose. The same bytes
+/// under another CSV header have another purpose, and so another fingerprint.
+#[derive(Clone)]
+pub(crate) struct Hasher {
+    secret: [[u8; 16]; 12],
+}
+
+impl Hasher {
+    pub(crate) fn new(state_secret: u128, purpose: &[u8]) -> Self {
+        let mut seed = [&[0][..], &state_secret.to_le_bytes(), purpose].concat();
+        let secret = std::array::from_fn(|block| {
+            seed[0] = block as u8;
+            XxHash3_128::oneshot(&seed).to_le_bytes()
+        });
+        Hasher { secret }
+    }
+
+    pub(crate) fn for_keys(state_secret: u128) -> Self {
+        Hasher::new(state_secret, b"key")
+    }
+
+    #[inline]
+    pub(crate) fn fingerprint(&self, bytes: &[u8]) -> u128 {
+        XxHash3_128::oneshot_with_secret(self.secret.as_flattened(), bytes)
+            .expect("192 bytes is a valid length for a secret")
+    }
+
+    /// A short hash that finds the candidates for a key. The keys themselves are then compared.
+    #[inline]
+    pub(crate) fn key_hash(&self, key: &str) -> u32 {
+        self.fingerprint(key.as_bytes()) as u32
+    }
+}
+
+/// Spreads a key's hash over the 64 bits that a hash table wants.
+#[inline]
+pub(crate) fn spread(key_hash: u32) -> u64 {
+    u64::from(key_hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}

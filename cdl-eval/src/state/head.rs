@@ -1,0 +1,163 @@
+//! The state's head: a JSON object that says whose state it is and how far it has got.
+
+use std::hash::{BuildHasher, RandomState};
+
+use serde::{Deserialize, Serialize};
+
+use super::{ItemId, State};
+use crate::error::quote;
+use crate::{Context, Error, ErrorKind, Plan};
+
+/// The version of the head and of the records. The index needs none: a strange one is rebuilt.
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Head {
+    format: u32,
+    pub(crate) generation: u64,
+    capture: String,
+    /// The key's definition, in canonical form.
+    key: String,
+    secret: [u64; 2],
+    pub(crate) items: u64,
+    pub(crate) next_id: ItemId,
+    /// The digest of the index's blocks, if they describe these items.
+    pub(crate) index: Option<u64>,
+    /// The columns of the last snapshot, if it was CSV.
+    pub(crate) columns: Vec<String>,
+    /// Sorted digests of the last snapshot's items that had no usable key.
+    pub(crate) keyless: Vec<u64>,
+}
+
+impl Head {
+    /// Reads the head that `plan` is to go on from, or makes the first one.
+    pub(crate) fn open(text: Option<&str>, plan: &Plan, context: &Context) -> Result<Head, Error> {
+        let Some(text) = text else {
+            return Ok(Head::first(plan, context));
+        };
+        let head = Head::decode(text)?;
+        let difference = if head.capture != plan.name() {
+            format!(
+                "capture {}, not {}",
+                quote(&head.capture),
+                quote(plan.name())
+            )
+        } else if head.key != plan.key_definition() {
+            let describe = |key: &str| {
+                if key.is_empty() {
+                    "no key".into()
+                } else {
+                    format!("the key {}", quote(key))
+                }
+            };
+            format!(
+                "{}, but the capture now has {}",
+                describe(&head.key),
+                describe(plan.key_definition())
+            )
+        } else {
+            return Ok(head);
+        };
+        Err(Error::new(ErrorKind::OtherCapture, format!("this state was made with {difference}"))
+            .with_hint(
+                "change the capture back, or start a new state with the last good snapshot as its baseline",
+            ))
+    }
+
+    fn first(plan: &Plan, context: &Context) -> Head {
+        let secret = match context.secret {
+            Some(secret) => [secret as u64, (secret >> 64) as u64],
+            None => [0, 1].map(|half| RandomState::new().hash_one(half)),
+        };
+        Head {
+            format: FORMAT,
+            generation: 0,
+            capture: plan.name().to_owned(),
+            key: plan.key_definition().to_owned(),
+            secret,
+            items: 0,
+            next_id: 0,
+            index: None,
+            columns: Vec::new(),
+            keyless: Vec::new(),
+        }
+    }
+
+    fn decode(text: &str) -> Result<Head, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            format: u32,
+        }
+        match serde_json::from_str::<Head>(text) {
+            Ok(head) if head.format == FORMAT => Ok(head),
+            _ => Err(match serde_json::from_str(text) {
+                Ok(Versioned { format }) if format > FORMAT => {
+                    let message =
+                        format!("the state has format {format}; this version reads up to {FORMAT}");
+                    Error::new(ErrorKind::State, message).with_hint("upgrade CDL")
+                }
+                _ => Error::damaged_state("its head is unreadable"),
+            }),
+        }
+    }
+
+    /// The text of the next generation's head.
+    pub(crate) fn encode_next(mut self) -> String {
+        self.generation += 1;
+        serde_json::to_string(&self).expect("a head is plain data")
+    }
+
+    pub(crate) fn secret(&self) -> u128 {
+        u128::from(self.secret[1]) << 64 | u128::from(self.secret[0])
+    }
+
+    pub(crate) fn take_id(&mut self) -> ItemId {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+}
+
+/// What a state holds, in brief.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The capture that the state belongs to.
+    pub capture: String,
+    /// How many deltas have been applied.
+    pub generation: u64,
+    /// How many items are known.
+    pub items: u64,
+}
+
+impl Summary {
+    /// Reads a [`State::head`].
+    pub fn from_head(head: &str) -> Result<Summary, Error> {
+        let Head {
+            capture,
+            generation,
+            items,
+            ..
+        } = Head::decode(head)?;
+        Ok(Summary {
+            capture,
+            generation,
+            items,
+        })
+    }
+
+    /// Describes a state, unless it is empty.
+    ///
+    /// ```
+    /// use cdl_eval::{MemoryState, Summary};
+    /// assert_eq!(Summary::of(&MemoryState::new())?, None);
+    /// # Ok::<(), cdl_eval::Error>(())
+    /// ```
+    pub fn of(state: &dyn State) -> Result<Option<Summary>, Error> {
+        state
+            .head()
+            .map_err(Error::state)?
+            .as_deref()
+            .map(Summary::from_head)
+            .transpose()
+    }
+}

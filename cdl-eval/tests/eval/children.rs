@@ -1,0 +1,138 @@
+use cdl_eval::*;
+
+use crate::feed::*;
+
+const ORDERS: &str = "
+    key id
+    map
+      lines = null
+    children lines identified by n
+      map
+        price = `${amount} ${currency}`
+      append Priced
+        price = $.price
+        was = $previous.price
+      append NoteChanged
+        when note
+      append Dropped
+        when removed
+          note = $.note
+          parent = $parent.note";
+
+#[test]
+fn reordering_children_changes_none() {
+    let mut feed = Feed::new(ORDERS).after(r#"[{"id":1,"lines":[{"n":1},{"n":2}]}]"#);
+    assert_eq!(
+        feed.next(r#"[{"id":1,"lines":[{"n":2},{"n":1},{"n":2.0}]}]"#),
+        NOTHING
+    );
+}
+
+#[test]
+fn a_child_reads_what_it_lacks_from_its_parent() {
+    let order = |currency| {
+        format!(
+            r#"[{{"id":1,"currency":"{currency}","lines":[{{"n":1,"amount":5}},{{"n":2,"amount":6,"currency":null}}]}}]"#
+        )
+    };
+    let mut feed = Feed::new(ORDERS).after(&order("EUR"));
+    assert_eq!(
+        feed.next(order("NOK")),
+        [r#"Priced 1 {"price":"5 NOK","was":"5 EUR"}"#]
+    );
+}
+
+#[test]
+fn a_trigger_reads_the_child_alone() {
+    let mut feed = Feed::new(ORDERS).after(r#"[{"id":1,"note":"a","lines":[{"n":1,"x":1}]}]"#);
+    assert_eq!(
+        feed.next(r#"[{"id":1,"note":"b","lines":[{"n":1,"x":2}]}]"#),
+        [r#"Priced 1 {"price":" ","was":" "}"#]
+    );
+}
+
+#[test]
+fn a_removed_child_is_built_on_the_old_parent_and_sees_the_current_one() {
+    let mut feed = Feed::new(ORDERS).after(r#"[{"id":1,"note":"old","lines":[{"n":1}]}]"#);
+    assert_eq!(
+        feed.next(r#"[{"id":1,"note":"new","lines":null}]"#),
+        [r#"Dropped 1 {"note":"old","parent":"new"}"#]
+    );
+}
+
+#[test]
+fn a_nested_object_comes_changes_and_goes() {
+    let mut feed = Feed::new(
+        "
+        key id
+        nested a.contact
+          append Set
+            when added
+          append Changed
+            when email
+          append Cleared
+            when removed
+              email = email",
+    );
+    let mut next =
+        |contact: &str| feed.next(format!(r#"[{{"id":1,"a":{{"contact":{contact}}}}}]"#));
+    assert_eq!(next("null"), NOTHING);
+    assert_eq!(next("{}"), ["Set 1 {}"]);
+    assert_eq!(next(r#"{"email":"a"}"#), ["Changed 1 {}"]);
+    assert_eq!(next("null"), [r#"Cleared 1 {"email":"a"}"#]);
+}
+
+#[test]
+fn children_may_be_members() {
+    let mut feed = Feed::new("  key id\n  children stock identified by $member\n    append Counted\n      at = $member\n      count = $")
+        .after(r#"[{"id":1,"stock":{"oslo":1,"rome":2}}]"#);
+    assert_eq!(
+        feed.next(r#"[{"id":1,"stock":{"rome":3,"oslo":1}}]"#),
+        [r#"Counted 1 {"at":"rome","count":3}"#]
+    );
+}
+
+#[test]
+fn bad_children_make_an_item_invalid_even_in_a_baseline() {
+    let feed = Feed::new("  key id\n  children lines identified by n\n  nested contact");
+    for (fields, text) in [
+        (
+            r#""lines":"none""#,
+            "in `lines`: expected a list, found text",
+        ),
+        (
+            r#""lines":[{"n":1},{}]"#,
+            "in `lines`: child number 2: the key `n` is missing",
+        ),
+        (
+            r#""lines":[{"n":1},{"n":1,"x":1}]"#,
+            "two different children have the key `1`",
+        ),
+        (
+            r#""contact":7"#,
+            "in `contact`: expected an object, found a number",
+        ),
+    ] {
+        let snapshot = format!(r#"[{{"id":1,{fields}}}]"#);
+        let error = feed
+            .plan
+            .observe(
+                &feed.state,
+                Snapshot::new(&snapshot).baseline(true),
+                &feed.context,
+            )
+            .unwrap_err();
+        assert_says(error, ErrorKind::InvalidItems, text);
+    }
+}
+
+#[test]
+fn bad_children_of_an_old_item_are_ignored() {
+    let mut feed =
+        Feed::new("  key id").after(r#"[{"id":1,"lines":[{},{"n":1},{"n":1,"x":1},{"n":2}]}]"#);
+    feed.plan = plan(ORDERS);
+    assert_eq!(
+        feed.next(r#"[{"id":1,"lines":[{"n":1}]}]"#),
+        [r#"Dropped 1 {"note":null,"parent":null}"#]
+    );
+}

@@ -1,0 +1,148 @@
+use cdl_eval::*;
+
+/// Each diagnostic's code and the text under it.
+fn diagnostics(body: &str) -> Vec<(&'static str, String)> {
+    let text = format!("capture Test\n{body}");
+    let diagnostics = match Plan::compile(&parse_capture(&text).unwrap()) {
+        Ok(plan) => plan.warnings().to_vec(),
+        Err(error) => error.diagnostics().to_vec(),
+    };
+    diagnostics
+        .iter()
+        .map(|diagnostic| {
+            (
+                diagnostic.code(),
+                text[diagnostic.span().range()].to_owned(),
+            )
+        })
+        .collect()
+}
+
+#[test]
+fn each_diagnostic_underlines_its_cause() {
+    for (body, code, underlined) in [
+        ("  key order no", "capture.invalid_key", "order no"),
+        (
+            "  source api\n    poll 1m\n    poll 2m",
+            "capture.repeated_setting",
+            "poll",
+        ),
+        ("  source api\n    pol 1m", "capture.unknown_setting", "pol"),
+        ("  source ftp", "capture.unknown_source", "ftp"),
+        (
+            "  source api\n    format xml",
+            "capture.invalid_setting",
+            "xml",
+        ),
+        (
+            "  source api\n    items a b",
+            "capture.invalid_setting",
+            "a b",
+        ),
+        (
+            "  source api\n    delimiter ;;",
+            "capture.invalid_setting",
+            ";;",
+        ),
+        (
+            "  source api\n    encoding ebcdic",
+            "capture.invalid_setting",
+            "ebcdic",
+        ),
+        (
+            "  source api\n    max_removed 101%",
+            "capture.invalid_setting",
+            "101%",
+        ),
+        (
+            "  source api\n    on_invalid skip",
+            "capture.invalid_setting",
+            "skip",
+        ),
+        (
+            "  source webhook\n    deleted_when gone",
+            "capture.invalid_setting",
+            "gone",
+        ),
+        (
+            "  source webhook\n    deleted_when `a | nope`",
+            "expression.unknown_name",
+            "nope",
+        ),
+        (
+            "  map\n    split a by \"\"\n      b",
+            "capture.empty_separator",
+            "\"\"",
+        ),
+        (
+            "  map\n    a = $previous.a",
+            "capture.misplaced_source",
+            "$previous.a",
+        ),
+        (
+            "  append A\n    a = $parent.a",
+            "capture.misplaced_source",
+            "$parent.a",
+        ),
+        (
+            "  append A\n    a = 1 + $member",
+            "capture.misplaced_source",
+            "$member",
+        ),
+        (
+            "  append A\n    a = 1\n    a = 2",
+            "capture.repeated_property",
+            "a",
+        ),
+        (
+            "  append A\n    a = 1\n    a.b = 2",
+            "capture.repeated_property",
+            "a.b",
+        ),
+        (
+            "  append A\n    a.b = 1\n    a = 2",
+            "capture.repeated_property",
+            "a",
+        ),
+        (
+            "  append A\n    a = qty // size",
+            "capture.ambiguous_comment",
+            "// size",
+        ),
+        (
+            "  append A\n    a = `é ${b | uper}`",
+            "expression.unknown_name",
+            "uper",
+        ),
+        (
+            "  append A\n    when `'é' == (b | uper)`",
+            "expression.unknown_name",
+            "uper",
+        ),
+    ] {
+        assert_eq!(diagnostics(body), [(code, underlined.to_owned())], "{body}");
+    }
+}
+
+#[test]
+fn headers_may_repeat_and_prose_is_a_comment() {
+    assert_eq!(
+        diagnostics(
+            "  source api\n    header A 1\n    header B 2\n  append A\n    a = qty // in boxes of six"
+        ),
+        []
+    );
+}
+
+#[test]
+fn every_error_is_reported_with_its_line_and_column() {
+    let error =
+        Plan::compile(&parse_capture("capture A\n  append B\n    c = d | uper\n  key ?").unwrap())
+            .unwrap_err();
+    let text = error.to_string();
+    assert!(
+        text.contains("line 3, column 13")
+            && text.lines().nth(1).unwrap().contains("line 4, column 7"),
+        "{text}"
+    );
+}

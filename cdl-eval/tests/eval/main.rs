@@ -1,0 +1,18 @@
+//! What a capture means, as a host sees it.
+
+mod children;
+mod compiling;
+mod csv;
+mod expressions;
+mod fast_path;
+mod feed;
+mod hold;
+mod keys;
+mod mapping;
+mod model;
+mod plain;
+mod reading;
+mod refusals;
+mod state;
+mod triggers;
+mod updates;
