@@ -1,0 +1,247 @@
+//! The items' records, in a queue of compressed blocks.
+//!
+//! A commit appends the records that it changes and moves their places, so it writes little more
+//! than what changed. The old copies stay behind until their block reaches the front of the queue.
+//! There a block is dropped, and what is still current in it is appended again.
+
+use std::ops::{ControlFlow, Range};
+use std::thread;
+
+use cdl_eval::ItemId;
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+
+use super::bytes::{Reader, put_bytes, put_compressed, put_number, put_step, runs};
+use super::places::{self, Place, Places};
+use super::spread::spread;
+use super::table::{ITEMS, RowId, Sealed};
+use crate::Error;
+
+/// Reading one record decompresses its whole block, and a smaller block compresses worse.
+const BLOCK_BYTES: usize = 6 << 10;
+/// Old copies up to this size are not worth moving anything for.
+const SPARE_BYTES: u64 = 64 << 10;
+/// How many bytes a commit may move for each byte that it makes old. The queue then holds at most
+/// 1.5 + 1 / `MOVE_RATE` times the current records.
+const MOVE_RATE: u64 = 4;
+
+type Record<'a> = (ItemId, &'a [u8]);
+type OwnedRecord = (ItemId, Box<[u8]>);
+
+/// The extent of the queue. Sizes are those of records before compression.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Heap {
+    first_block: RowId,
+    next_block: RowId,
+    stored_bytes: u64,
+    current_bytes: u64,
+}
+
+impl Heap {
+    /// Stores and removes records. Each id is named once, and `written` is sorted.
+    pub(crate) fn apply(
+        &mut self,
+        db: &Connection,
+        written: &[Record<'_>],
+        removed: &[ItemId],
+    ) -> Result<(), Error> {
+        let mut places = Places::new(db);
+        let old_end = self.next_block;
+        let blocks = self.number_blocks(written);
+        let moved = thread::scope(|scope| {
+            let rows = spread(scope, &blocks, BLOCK_BYTES, encode);
+            let mut outdated = self.place(&mut places, &blocks)?;
+            for &id in removed {
+                let length = places.replace(id, None)?;
+                self.current_bytes -= length;
+                outdated += length;
+            }
+            // Dropping first lets the new blocks take the pages of the old ones.
+            let moved = self.drop_front(db, &mut places, old_end, outdated * MOVE_RATE)?;
+            rows.into_iter()
+                .try_for_each(|row| ITEMS.put(db, &row))
+                .map(|()| moved)
+        })?;
+        let mut moved: Vec<Record<'_>> =
+            moved.iter().map(|(id, bytes)| (*id, &bytes[..])).collect();
+        moved.sort_unstable_by_key(|&(id, _)| id);
+        let blocks = self.number_blocks(&moved);
+        self.place(&mut places, &blocks)?;
+        blocks
+            .iter()
+            .try_for_each(|block| ITEMS.put(db, &encode(block)))?;
+        places.save()
+    }
+
+    fn number_blocks<'a, 'b>(&mut self, records: &'a [Record<'b>]) -> Vec<NewBlock<'a, 'b>> {
+        let runs = runs(records, BLOCK_BYTES, |(_, record)| record.len());
+        let first = self.next_block;
+        self.next_block += runs.len() as RowId;
+        (first..)
+            .zip(runs)
+            .map(|(number, records)| NewBlock { number, records })
+            .collect()
+    }
+
+    /// Gives the size of the records that this makes old.
+    fn place(
+        &mut self,
+        places: &mut Places<'_>,
+        blocks: &[NewBlock<'_, '_>],
+    ) -> Result<u64, Error> {
+        let mut outdated = 0;
+        for block in blocks {
+            for &(id, record) in block.records {
+                let length = record.len() as u64;
+                outdated += places.replace(
+                    id,
+                    Some(Place {
+                        block: block.number,
+                        length,
+                    }),
+                )?;
+                self.stored_bytes += length;
+                self.current_bytes += length;
+            }
+        }
+        self.current_bytes -= outdated;
+        Ok(outdated)
+    }
+
+    /// Drops blocks before `end` while that is free or needed, and gives their current records.
+    fn drop_front(
+        &mut self,
+        db: &Connection,
+        places: &mut Places<'_>,
+        end: RowId,
+        budget: u64,
+    ) -> Result<Vec<OwnedRecord>, Error> {
+        let limit = self.current_bytes + self.current_bytes / 2 + SPARE_BYTES;
+        let (first, mut moved, mut moved_bytes) = (self.first_block, Vec::new(), 0);
+        let (mut current, mut buffer) = (Vec::new(), Vec::new());
+        ITEMS.scan(db, first, |number, body| {
+            if number != self.first_block || number >= end {
+                return Err(ITEMS.missing_row());
+            }
+            let block = Block::decode(body)?;
+            current.clear();
+            for (id, range) in &block.records {
+                if places.get(*id)?.is_some_and(|place| place.block == number) {
+                    current.push((*id, range.clone()));
+                }
+            }
+            if !current.is_empty() {
+                if self.stored_bytes + moved_bytes <= limit || moved_bytes >= budget {
+                    return Ok(ControlFlow::Break(()));
+                }
+                let bytes = block.decompress(&mut buffer)?;
+                for (id, range) in current.drain(..) {
+                    moved_bytes += range.len() as u64;
+                    moved.push((id, bytes[range].into()));
+                }
+            }
+            self.stored_bytes -= block.length() as u64;
+            self.first_block += 1;
+            Ok(ControlFlow::Continue(()))
+        })?;
+        ITEMS.delete(db, first, self.first_block - 1)?;
+        Ok(moved)
+    }
+}
+
+struct NewBlock<'a, 'b> {
+    number: RowId,
+    records: &'a [Record<'b>],
+}
+
+fn encode(block: &NewBlock<'_, '_>) -> Sealed {
+    let mut list = Vec::with_capacity(block.records.len() * 4);
+    let mut bytes = Vec::with_capacity(BLOCK_BYTES * 2);
+    let mut previous = 0;
+    for &(id, record) in block.records {
+        put_step(&mut list, previous, id.cast_signed());
+        put_number(&mut list, record.len() as u64);
+        bytes.extend_from_slice(record);
+        previous = id.cast_signed();
+    }
+    let mut body = Vec::new();
+    put_bytes(&mut body, &list);
+    put_compressed(&mut body, &bytes);
+    Sealed::new(block.number, body)
+}
+
+struct Block<'a> {
+    /// Sorted by id.
+    records: Vec<(ItemId, Range<usize>)>,
+    compressed: Reader<'a>,
+}
+
+impl<'a> Block<'a> {
+    fn decode(mut body: Reader<'a>) -> Result<Self, Error> {
+        let mut list = Reader(body.bytes()?);
+        let mut records = Vec::with_capacity(list.0.len() / 2);
+        let (mut id, mut start) = (0, 0_usize);
+        while !list.is_empty() {
+            id = list.step(id)?;
+            let end = start.saturating_add(list.length()?);
+            records.push((id.cast_unsigned(), start..end));
+            start = end;
+        }
+        Ok(Block {
+            records,
+            compressed: body,
+        })
+    }
+
+    fn length(&self) -> usize {
+        self.records.last().map_or(0, |(_, range)| range.end)
+    }
+
+    fn decompress<'b>(&self, buffer: &'b mut Vec<u8>) -> Result<&'b [u8], Error> {
+        self.compressed.decompress(buffer)?.take(self.length())
+    }
+}
+
+/// Blocks that were copied out of the file, so that threads can decompress them without its lock.
+#[derive(Debug)]
+pub(crate) struct Fetched {
+    wanted: Vec<(RowId, ItemId)>,
+    /// The body of each block in `wanted`, with its length before it.
+    bodies: Vec<u8>,
+}
+
+impl Fetched {
+    pub(crate) fn new(db: &Connection, ids: &[ItemId]) -> Result<Self, Error> {
+        let mut wanted = places::blocks_of(db, ids)?;
+        if wanted.len() < ids.len() {
+            return Err(Error::damaged("a remembered item is missing"));
+        }
+        wanted.sort_unstable();
+        let mut bodies = Vec::new();
+        for same_block in wanted.chunk_by(|a, b| a.0 == b.0) {
+            let copy = |body: Reader<'_>| {
+                put_bytes(&mut bodies, body.0);
+                Ok(())
+            };
+            ITEMS
+                .get(db, same_block[0].0, copy)?
+                .ok_or_else(|| ITEMS.missing_row())?;
+        }
+        Ok(Fetched { wanted, bodies })
+    }
+
+    pub(crate) fn for_each(&self, each: &mut dyn FnMut(ItemId, &[u8])) -> Result<(), Error> {
+        let (mut bodies, mut buffer) = (Reader(&self.bodies), Vec::new());
+        for same_block in self.wanted.chunk_by(|a, b| a.0 == b.0) {
+            let block = Block::decode(Reader(bodies.bytes()?))?;
+            let bytes = block.decompress(&mut buffer)?;
+            let mut records = block.records.into_iter();
+            for &(_, id) in same_block {
+                let found = records.find(|(stored, _)| *stored == id);
+                let (_, range) = found.ok_or_else(|| Error::damaged("an item is out of place"))?;
+                each(id, &bytes[range]);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+#![doc = include_str!("../README.md")]
+
+mod delivery;
+mod entry;
+mod error;
+mod file;
+mod log;
+mod sink;
+mod status;
+mod store;
+
+pub use cdl_eval::{Context, Plan, Snapshot, Update, parse_capture};
+pub use cdl_time::Timestamp;
+pub use delivery::Delivery;
+pub use entry::{Entry, EventId, Form};
+pub use error::{Error, ErrorKind};
+pub use log::{Batch, Log, Pruned};
+pub use sink::{FileSink, Sink, SinkError, StreamSink};
+pub use status::{BadMessage, GoodSnapshot, Refusal, SinkFailure, SinkStatus, Status};
+pub use store::{Outcome, Store, Transaction};

@@ -1,0 +1,84 @@
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::stream::write_lines;
+use super::tail;
+use crate::file::sync_folder_of;
+use crate::{Entry, Error, Form, Log, Sink, SinkError};
+
+/// Appends one event a line to a file, each exactly once, whatever is killed.
+///
+/// The file is synced before the position moves. After a kill, its last lines are matched against
+/// the log, and a torn line is mended. It is opened anew for each batch, so it may be rotated, and
+/// locked meanwhile, so several states may share it.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// use cdl_runtime::{FileSink, Form};
+/// let sink = FileSink::open(folder.path().join("events.jsonl"), Form::Json)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct FileSink {
+    path: PathBuf,
+    form: Form,
+}
+
+impl FileSink {
+    /// Creates the file if need be. Its address is its absolute path, with links followed.
+    pub fn open(path: impl AsRef<Path>, form: Form) -> Result<Self, Error> {
+        let path = path.as_ref();
+        match append_to(path).and_then(|_| fs::canonicalize(path)) {
+            Ok(path) => Ok(FileSink { path, form }),
+            Err(cause) => Err(Error::unusable_file(path, cause)),
+        }
+    }
+
+    fn lock(&self) -> io::Result<File> {
+        // Not in append mode, where Windows could not cut a torn line off.
+        let mut options = OpenOptions::new();
+        let file = options
+            .read(true)
+            .write(true)
+            .create(true)
+            .open(&self.path)?;
+        file.lock()?;
+        Ok(file)
+    }
+}
+
+fn append_to(path: &Path) -> io::Result<File> {
+    OpenOptions::new().append(true).create(true).open(path)
+}
+
+impl Sink for FileSink {
+    fn address(&self) -> String {
+        self.path.to_string_lossy().into_owned()
+    }
+
+    fn send(&mut self, events: &[Entry<'_>]) -> Result<(), SinkError> {
+        let mut file = self.lock()?;
+        let start = tail::mend(&mut file)?;
+        if start == 0 {
+            sync_folder_of(&self.path)?;
+        }
+        let written = write_lines(&mut file, self.form, events).and_then(|()| file.sync_data());
+        if written.is_err() {
+            // What failed to sync may still be read back, and must not pass for delivered.
+            file.set_len(start)?;
+        }
+        Ok(written?)
+    }
+
+    fn recover(&mut self, log: &Log, position: u64) -> Result<u64, SinkError> {
+        let mut file = self.lock()?;
+        let end = tail::mend(&mut file)?;
+        let found = tail::last_delivered(&file, end, log, position)?;
+        if found > position {
+            // The kill may have come before the sync.
+            file.sync_data()?;
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,119 @@
+//! Capturing into a state file.
+
+mod pending;
+mod transaction;
+mod view;
+
+use std::path::Path;
+
+use cdl_eval::{Context, Counts, Observation, Plan, Problem, Snapshot, Summary};
+
+pub use self::transaction::Transaction;
+use self::view::View;
+use crate::file::Database;
+use crate::file::documents::{Captured, Document};
+use crate::{Delivery, Error, Log, Sink};
+
+/// A state file, held for one run: the known items, the event log and each sink's position.
+///
+/// ```
+/// use cdl_runtime::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("orders.db");
+///
+/// let plan = Plan::compile(&parse_capture("capture Orders\n  key id\n  append Placed")?)?;
+/// let context = Context::at("2026-01-05T10:00:00Z".parse()?);
+///
+/// let mut store = Store::open(&path)?;
+/// assert_eq!(store.apply(&plan, Snapshot::new(r#"[{"id": 7}]"#), &context)?.events, 1);
+/// assert!(store.apply(&plan, Snapshot::new("<html>"), &context).unwrap_err().is_refusal());
+/// assert_eq!(Store::open(&path).unwrap_err().kind(), ErrorKind::Locked);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Store(Database);
+
+/// What one snapshot or update did.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// What happened to the items.
+    pub counts: Counts,
+    /// How many events it gave.
+    pub events: u64,
+    /// The invalid items that `on_invalid hold` left as they were.
+    pub held: Vec<Problem>,
+}
+
+impl Store {
+    /// Opens a state file, or creates one that only its owner can read.
+    ///
+    /// No other store can open it until this one and its deliveries are dropped. A file that is
+    /// damaged, newer or not a state is an error, and is left as it is.
+    pub fn open(path: impl AsRef<Path>) -> Result<Store, Error> {
+        Database::open_locked(path.as_ref()).map(Store)
+    }
+
+    /// Works on a copy of the state in memory, of up to 1 GiB, and takes no lock. The file is
+    /// neither changed nor created. Deliveries get only the new events, which have no ids.
+    pub fn dry_run(path: impl AsRef<Path>) -> Result<Store, Error> {
+        Database::copy_of(path.as_ref()).map(Store)
+    }
+
+    /// Finds, before any input comes, what would fail them all: a state that belongs to another
+    /// capture or key, or a `$context` or `$env` value that is missing.
+    pub fn check(&mut self, plan: &Plan, context: &Context) -> Result<(), Error> {
+        Ok(plan.check(&View::new(&mut self.0.connection), context)?)
+    }
+
+    /// Takes a snapshot: its events and the new state are committed together, durably.
+    ///
+    /// A [refusal](Error::is_refusal) changes nothing but what [`Log::status`] says.
+    pub fn apply(
+        &mut self,
+        plan: &Plan,
+        snapshot: Snapshot<'_>,
+        context: &Context,
+    ) -> Result<Outcome, Error> {
+        let mut transaction = self.begin();
+        let outcome = transaction.snapshot(plan, snapshot, context);
+        transaction.commit().and(outcome)
+    }
+
+    /// Starts to gather snapshots, updates and notes for one commit.
+    pub fn begin(&mut self) -> Transaction<'_> {
+        Transaction::new(&mut self.0.connection)
+    }
+
+    /// Shows what a snapshot would do, and changes nothing. [`Transaction::accept`] takes it.
+    pub fn observe(
+        &mut self,
+        plan: &Plan,
+        snapshot: Snapshot<'_>,
+        context: &Context,
+    ) -> Result<Observation, Error> {
+        Ok(plan.observe(&View::new(&mut self.0.connection), snapshot, context)?)
+    }
+
+    /// Attaches a sink, at the position that the state has for its address. A new sink starts at
+    /// the oldest event that is kept, and from now on no event is pruned before it has it.
+    pub fn delivery(&self, sink: Box<dyn Sink>) -> Result<Delivery, Error> {
+        Delivery::new(self.log()?, sink)
+    }
+
+    /// This state's events and sinks.
+    pub fn log(&self) -> Result<Log, Error> {
+        self.0.reconnect().map(Log)
+    }
+
+    /// The value that [`Transaction::set_note`] last committed under this name.
+    pub fn note(&self, name: &str) -> Result<Option<String>, Error> {
+        Ok(Captured::load(&self.0.connection)?.notes.remove(name))
+    }
+
+    /// What the state holds, unless it has taken nothing yet.
+    pub fn summary(&self) -> Result<Option<Summary>, Error> {
+        let head = Captured::load(&self.0.connection)?.head;
+        Ok(head.as_deref().map(Summary::from_head).transpose()?)
+    }
+}

@@ -1,0 +1,202 @@
+//! Several changes under one commit.
+
+use std::collections::BTreeMap;
+
+use cdl_eval::{Context, Event, Observation, Plan, Snapshot, Update};
+use cdl_time::Timestamp;
+use rusqlite::Connection;
+
+use super::view::View;
+use crate::file::documents::{Captured, Document};
+use crate::file::{self, bad_messages, events};
+use crate::{BadMessage, Error, GoodSnapshot, Outcome, Refusal};
+
+/// Snapshots, updates and notes that commit together, with one sync. Each sees the ones before it,
+/// and one that is refused leaves the others as they are.
+///
+/// Nothing is written before [`commit`](Self::commit); dropping it forgets everything.
+///
+/// ```
+/// # use cdl_runtime::*;
+/// # let folder = tempfile::tempdir()?;
+/// # let plan = Plan::compile(&parse_capture("capture Orders\n  key id\n  append Seen")?)?;
+/// # let context = Context::at("2026-01-05T10:00:00Z".parse()?);
+/// let mut store = Store::open(folder.path().join("orders.db"))?;
+/// let mut transaction = store.begin();
+/// transaction.update(&plan, Update::replace(r#"{"id": 7, "paid": false}"#), &context)?;
+/// assert!(transaction.update(&plan, Update::replace("{"), &context).is_err());
+/// transaction.update(&plan, Update::merge(r#"{"id": 7, "paid": true}"#), &context)?;
+/// transaction.set_note("offset", Some("3"));
+/// transaction.commit()?;
+///
+/// assert_eq!(store.log()?.status()?.last_seq, 2);
+/// assert_eq!(store.note("offset")?.as_deref(), Some("3"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "nothing is stored until it is committed"]
+pub struct Transaction<'a> {
+    view: View<'a>,
+    events: Vec<Event>,
+    verdicts: Vec<Verdict>,
+    notes: BTreeMap<String, Option<String>>,
+    bad_messages: Vec<BadMessage>,
+}
+
+/// What became of a snapshot.
+#[derive(Debug)]
+enum Verdict {
+    Good(GoodSnapshot),
+    Refused(Refusal),
+}
+
+impl<'a> Transaction<'a> {
+    pub(super) fn new(db: &'a mut Connection) -> Self {
+        Transaction {
+            view: View::new(db),
+            events: Vec::new(),
+            verdicts: Vec::new(),
+            notes: BTreeMap::new(),
+            bad_messages: Vec::new(),
+        }
+    }
+
+    /// Adds a snapshot. A refusal is recorded for the status, so commit either way.
+    pub fn snapshot(
+        &mut self,
+        plan: &Plan,
+        snapshot: Snapshot<'_>,
+        context: &Context,
+    ) -> Result<Outcome, Error> {
+        match plan.observe(&self.view, snapshot, context) {
+            Ok(observation) => self.accept(observation, context.occurred()),
+            Err(error) => {
+                if error.is_refusal() {
+                    self.record_refusal(context.occurred(), error.code(), &error.to_string());
+                }
+                Err(error.into())
+            }
+        }
+    }
+
+    /// Adds a snapshot from [`Store::observe`](crate::Store::observe), taken at `at`. It is an
+    /// error if the state has changed since.
+    pub fn accept(&mut self, observation: Observation, at: Timestamp) -> Result<Outcome, Error> {
+        observation
+            .delta
+            .check(self.view.current_head()?.as_deref())?;
+        let outcome = self.add(observation);
+        let (events, held) = (outcome.events, outcome.held.len() as u64);
+        self.verdicts
+            .push(Verdict::Good(GoodSnapshot { at, events, held }));
+        Ok(outcome)
+    }
+
+    /// Adds an update. A refused one leaves no trace.
+    pub fn update(
+        &mut self,
+        plan: &Plan,
+        update: Update<'_>,
+        context: &Context,
+    ) -> Result<Outcome, Error> {
+        let observation = plan.observe_update(&self.view, update, context)?;
+        Ok(self.add(observation))
+    }
+
+    fn add(&mut self, observation: Observation) -> Outcome {
+        let Observation {
+            mut events,
+            delta,
+            counts,
+            held,
+            ..
+        } = observation;
+        let outcome = Outcome {
+            counts,
+            events: events.len() as u64,
+            held,
+        };
+        if self.events.is_empty() {
+            self.events = events;
+        } else {
+            self.events.append(&mut events);
+        }
+        self.view.pending.push(delta);
+        outcome
+    }
+
+    /// Sets or deletes a short value that must stay in step with the state, such as a position in
+    /// a stream. It must hold no credential.
+    pub fn set_note(&mut self, name: &str, value: Option<&str>) {
+        self.notes.insert(name.to_owned(), value.map(str::to_owned));
+    }
+
+    /// Keeps a message that could not be taken, until it is pruned.
+    pub fn keep_bad_message(&mut self, at: Timestamp, position: &str, cause: &str, body: &[u8]) {
+        let (position, cause) = (position.to_owned(), cause.to_owned());
+        self.bad_messages.push(BadMessage {
+            at,
+            position,
+            cause,
+            body: body.to_vec(),
+        });
+    }
+
+    /// Records that there was no snapshot to take, as when a poll fails. It stands as a refusal.
+    pub fn record_refusal(&mut self, at: Timestamp, code: &str, message: &str) {
+        let (code, message) = (code.to_owned(), message.to_owned());
+        self.verdicts
+            .push(Verdict::Refused(Refusal { at, code, message }));
+    }
+
+    /// Records that the source still has the last good snapshot. It ends a refusal.
+    pub fn record_unchanged(&mut self, at: Timestamp) {
+        self.verdicts.push(Verdict::Good(GoodSnapshot {
+            at,
+            events: 0,
+            held: 0,
+        }));
+    }
+
+    /// Stores everything, or else nothing, and returns once it is on disk.
+    pub fn commit(self) -> Result<(), Error> {
+        let Transaction {
+            mut view,
+            events,
+            verdicts,
+            notes,
+            bad_messages,
+        } = self;
+        let (db, pending) = view.stop_reading()?;
+        if pending.head().is_none()
+            && verdicts.is_empty()
+            && notes.is_empty()
+            && bad_messages.is_empty()
+        {
+            return Ok(());
+        }
+        file::write(db, |db| {
+            let mut captured = Captured::load(db)?;
+            pending.write(db, &mut captured)?;
+            events::append(db, captured.last_seq, &events)?;
+            captured.last_seq += events.len() as u64;
+            for verdict in verdicts {
+                captured.stands_refused = matches!(verdict, Verdict::Refused(_));
+                match verdict {
+                    Verdict::Good(good) => captured.last_good = Some(good),
+                    Verdict::Refused(refusal) => captured.last_refusal = Some(refusal),
+                }
+            }
+            for (name, value) in notes {
+                match value {
+                    Some(value) => captured.notes.insert(name, value),
+                    None => captured.notes.remove(&name),
+                };
+            }
+            bad_messages
+                .iter()
+                .try_for_each(|message| bad_messages::append(db, message))?;
+            captured.save(db)
+        })
+    }
+}

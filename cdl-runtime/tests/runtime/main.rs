@@ -1,0 +1,10 @@
+//! Tests of the state file, the log and the sinks, through the public API.
+
+mod damage;
+mod delivery;
+mod file_sink;
+mod forms;
+mod growth;
+mod model;
+mod opening;
+mod support;
