@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use cdl_syntax::{Capture, Document, ParseError, Parsed};
+use cdl_eval::Plan;
+use cdl_syntax::{Capture, Diagnostic, Document, ParseError, Parsed};
 
 use crate::failure::{Failure, Result};
 use crate::report;
@@ -31,6 +32,33 @@ pub(crate) fn format(source: &SourceFile) -> Result<String, ParseError> {
         cdl_syntax::format_document
     };
     format(&source.text)
+}
+
+/// Every error and warning in a file, in the order of the text.
+pub(crate) fn diagnose(source: &SourceFile) -> Vec<Diagnostic> {
+    let Parsed {
+        document, errors, ..
+    } = parse(source);
+    let errors_before = |offset: usize| errors.partition_point(|error| error.span().start < offset);
+    let mut found = document.repeated_names();
+    for (index, capture) in document.captures.iter().enumerate() {
+        let end = document
+            .captures
+            .get(index + 1)
+            .map_or(usize::MAX, |next| next.span.start);
+        // Compiling a capture that has lost a block would blame the lines that rely on it.
+        if errors_before(capture.span.start) < errors_before(end) {
+            found.extend(cdl_syntax::warnings(capture));
+            continue;
+        }
+        match Plan::compile(capture) {
+            Ok(plan) => found.extend_from_slice(plan.warnings()),
+            Err(error) => found.extend_from_slice(error.diagnostics()),
+        }
+    }
+    found.extend(errors);
+    found.sort_by_key(|diagnostic| diagnostic.span().start);
+    found
 }
 
 /// A file of captures that parses.

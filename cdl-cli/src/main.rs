@@ -3,6 +3,7 @@
 mod capture_file;
 mod commands;
 mod failure;
+mod lsp;
 mod report;
 mod source_file;
 

@@ -1,17 +1,23 @@
 //! The subcommands, one to a file.
 
+mod check;
 mod completions;
 mod fmt;
+mod lsp;
 mod parse;
 
 use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Parse and compile captures, and print every error and warning
+    Check(check::Args),
     /// Print a file's syntax tree as JSON
     Parse(parse::Args),
     /// Format capture files in place, keeping their comments
     Fmt(fmt::Args),
+    /// Run the language server on standard input and output
+    Lsp(lsp::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -19,8 +25,10 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> Result {
         match self {
+            Command::Check(args) => check::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Fmt(args) => fmt::run(args),
+            Command::Lsp(args) => lsp::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -36,6 +36,16 @@ pub(crate) fn diagnostics(source: &SourceFile, diagnostics: &[Diagnostic]) -> Re
     }
 }
 
+/// Prints a line that is neither an error nor a warning.
+pub(crate) fn note(text: &str) {
+    print(&escape(text));
+}
+
+fn print(text: &str) {
+    // There is nowhere left to say that standard error is closed.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
 /// Any error or warning. All its text is escaped for the terminal.
 #[must_use]
 pub(crate) struct Report<'a> {
@@ -88,9 +98,7 @@ impl<'a> Report<'a> {
 
     pub(crate) fn print(self) {
         let gap = if self.place.is_some() { "\n" } else { "" };
-        let drawn = Renderer::styled().render(&[self.into_group()]);
-        // There is nowhere left to say that standard error is closed.
-        let _ = writeln!(anstream::stderr(), "{drawn}{gap}");
+        print(&(Renderer::styled().render(&[self.into_group()]) + gap));
     }
 
     fn into_group(self) -> Group<'a> {

@@ -1,6 +1,8 @@
 //! Tests that run the `cdl` binary, one module to a command.
 
+mod check;
 mod fmt;
 mod general;
+mod lsp;
 mod parse;
 mod sandbox;

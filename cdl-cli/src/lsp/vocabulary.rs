@@ -1,0 +1,120 @@
+//! The words that an editor offers and explains.
+
+use cdl_eval::{SETTINGS, SOURCE_KINDS};
+use cdl_expr::Environment;
+
+use super::protocol::completion_kind;
+
+pub(super) struct Term {
+    pub(super) label: String,
+    pub(super) kind: u8,
+    /// How it is written.
+    pub(super) usage: String,
+    /// What it does, in Markdown.
+    pub(super) description: String,
+}
+
+impl Term {
+    fn new(kind: u8, (label, usage, description): Entry<'_>) -> Self {
+        Term {
+            label: label.to_owned(),
+            kind,
+            usage: usage.to_owned(),
+            description: description.to_owned(),
+        }
+    }
+}
+
+/// A term's label, usage and description.
+type Entry<'a> = (&'a str, &'a str, &'a str);
+
+#[rustfmt::skip]
+const KEYWORDS: &[Entry<'_>] = &[
+    ("capture", "capture Name", "Says which changes in one feed matter, and names their events."),
+    ("source", "source kind", "Where the data comes from and how to read it. Its settings go under it."),
+    ("key", "key path, path…", "The fields that tell one item from another. Without a key, the snapshot is one object."),
+    ("map", "map", "Adds fields to each item's view, in order. Triggers and mappings read the view."),
+    ("translate", "name = source translate", "Replaces a value by the first `\"text\" => value` line that matches. `*` matches the rest."),
+    ("split", "split source by \",\"", "Cuts text into the fields listed under it. The last takes the rest."),
+    ("by", "split source by \",\"", "The separator at which `split` cuts."),
+    ("append", "append EventName", "Gives an event when its `when` fires. With no `when`, it fires for whatever is added or changed."),
+    ("tag", "tag value", "Labels the event with a name, a string or a value. A null tag is left out."),
+    ("when", "when trigger", "The change that fires the event: `added`, `removed`, a field, a transition, or a condition in backticks."),
+    ("added", "when added", "Fires when the item appears."),
+    ("removed", "when removed", "Fires when the item disappears. Mappings read it as it was last seen."),
+    ("becomes", "when becomes `condition`", "Fires when the condition is true, and was not before."),
+    ("from", "when path from old to new", "Fires when the field changes from one value to another. `*` is any value."),
+    ("to", "when path from old to new", "The field's new value. `*` is any value."),
+    ("or", "when a or b", "Fires when any of the fields changes."),
+    ("and", "when a and b", "Fires when all the fields change in one step."),
+    ("children", "children collection identified by path", "Follows each member of a collection in the item."),
+    ("identified by", "children collection identified by path", "What tells one child from another: paths, `$` for a scalar itself, or `$member`."),
+    ("nested", "nested path", "Follows one object in the item. It is added when it turns from null, and removed when it turns to null."),
+];
+
+#[rustfmt::skip]
+const VALUE_SOURCES: &[Entry<'_>] = &[
+    ("$", "$.path", "The view: the item's own fields and the mapped ones. A child falls back on its parent for a field that it lacks."),
+    ("$previous", "$previous.path", "The view before this change; null for something added."),
+    ("$parent", "$parent.path", "In `children` or `nested`, the view of the item that holds it."),
+    ("$member", "$member", "The name of an object's member, where that is the identity."),
+    ("$context", "$context.name", "A value that the host supplies, as with `--context`."),
+    ("$context.occurred", "$context.occurred", "When the snapshot was taken."),
+    ("$context.capture", "$context.capture", "The capture's name."),
+    ("$context.key", "$context.key", "The root item's key."),
+    ("$env", "$env.NAME", "An environment variable. One that is not set is an error."),
+];
+
+pub(super) fn keywords(labels: &[&str]) -> Vec<Term> {
+    let chosen = KEYWORDS.iter().filter(|(label, ..)| labels.contains(label));
+    chosen
+        .map(|&entry| Term::new(completion_kind::KEYWORD, entry))
+        .collect()
+}
+
+pub(super) fn value_sources() -> Vec<Term> {
+    VALUE_SOURCES
+        .iter()
+        .map(|&entry| Term::new(completion_kind::VARIABLE, entry))
+        .collect()
+}
+
+pub(super) fn source_kinds() -> Vec<Term> {
+    let term = |kind: &&str| {
+        let names: Vec<_> = settings(kind)
+            .iter()
+            .map(|setting| format!("`{}`", setting.label))
+            .collect();
+        let description = format!("Its settings are {}.", names.join(", "));
+        Term::new(
+            completion_kind::ENUM_MEMBER,
+            (kind, &format!("source {kind}"), &description),
+        )
+    };
+    SOURCE_KINDS.iter().map(term).collect()
+}
+
+pub(super) fn settings(kind: &str) -> Vec<Term> {
+    SETTINGS
+        .iter()
+        .filter(|setting| setting.kinds.contains(&kind) || !SOURCE_KINDS.contains(&kind))
+        .map(|setting| {
+            Term::new(
+                completion_kind::PROPERTY,
+                (setting.name, setting.name, setting.description),
+            )
+        })
+        .collect()
+}
+
+pub(super) fn filters() -> Vec<Term> {
+    Environment::default()
+        .filters()
+        .map(|filter| {
+            Term::new(
+                completion_kind::FUNCTION,
+                (filter.name(), &filter.signature(), filter.description()),
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,46 @@
+use crate::sandbox::Sandbox;
+
+#[test]
+fn a_sound_file_is_ok() {
+    let sandbox = Sandbox::new(&[
+        ("a.cdl", "capture A\n  key id"),
+        ("b.play", "slice S\n  capture B\n    key id"),
+    ]);
+    let outcome = sandbox.run(&["check", "a.cdl", "b.play"]).exits(0);
+    assert_eq!(
+        [outcome.stdout, outcome.stderr],
+        ["", "a.cdl: ok\nb.play: ok\n"]
+    );
+}
+
+#[test]
+fn warnings_are_shown_once_and_do_not_fail() {
+    let sandbox = Sandbox::new(&[(
+        "a.cdl",
+        "capture A\n  source api\n    pol 5m\n    route /a # all\n  key id",
+    )]);
+    sandbox
+        .run(&["check", "a.cdl"])
+        .exits(0)
+        .says("`poll`")
+        .says("a.cdl:4:14")
+        .says("a.cdl: ok, with 2 warnings");
+}
+
+#[test]
+fn every_error_of_every_capture_and_file_is_shown_in_order() {
+    let captures =
+        "capture A\n  append E\n    a = b | uper\ncapture B\n  oops\ncapture A\n  key id # ours";
+    let sandbox = Sandbox::new(&[("a.cdl", captures), ("b.cdl", "capture B")]);
+    let stderr = sandbox
+        .run(&["check", "a.cdl", "none.cdl", "b.cdl"])
+        .exits(1)
+        .says("none.cdl")
+        .says("b.cdl: ok")
+        .stderr;
+    let places: Vec<_> = stderr
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("--> a.cdl:"))
+        .collect();
+    assert_eq!(places, ["3:13", "5:3", "6:9", "7:7", "7:10"]);
+}
