@@ -6,20 +6,26 @@ use std::ops::Range;
 
 /// A capture file with a `*` for each byte that may be part of a credential.
 pub(super) fn hide(text: &str) -> String {
-    let lines = text.split_inclusive('\n');
-    lines
-        .map(|line| {
-            let content = line.trim_end();
-            hide_in_line(content) + &line[content.len()..]
-        })
-        .collect()
+    let mut hidden = String::with_capacity(text.len());
+    let mut in_source = false;
+    for line in text.split_inclusive('\n') {
+        let content = line.trim_end();
+        let (word, value) = split_word(content).unwrap_or((content.trim_start(), ""));
+        let is_assignment = value.starts_with('=');
+        if !is_assignment && matches!(word, "source" | "map" | "append") {
+            in_source = word == "source";
+        }
+        if is_assignment && !in_source {
+            hidden += line;
+        } else {
+            hidden += &hide_in_line(content);
+            hidden += &line[content.len()..];
+        }
+    }
+    hidden
 }
 
 fn hide_in_line(line: &str) -> String {
-    let is_assignment = split_word(line).is_some_and(|(_, value)| value.starts_with('='));
-    if is_assignment {
-        return line.to_owned();
-    }
     let mut hidden = line.to_owned();
     for secret in setting_secret(line).into_iter().chain(url_secrets(line)) {
         let text = &line[secret.clone()];
@@ -37,7 +43,9 @@ fn is_variable(text: &str) -> bool {
 
 /// What follows `secret`, `auth SCHEME` or `header NAME`, even where that word is misspelt.
 fn setting_secret(line: &str) -> Option<Range<usize>> {
-    let (name, value) = split_word(line)?;
+    let is_mark = |c: char| !c.is_alphanumeric() && c != '_';
+    let (name, value) = line.trim_start_matches(is_mark).split_once(is_mark)?;
+    let value = value.trim_start_matches([' ', '\t', ':', '=']);
     let secret = match cdl_expr::nearest_name(name, ["secret", "auth", "header"])? {
         "secret" => value,
         _ => split_word(value).map_or(value, |(_, rest)| rest),

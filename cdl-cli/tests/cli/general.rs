@@ -58,6 +58,8 @@ fn credentials_are_not_quoted() {
         "auth bearer hunter2",
         "auth hunter2",
         "secert hunter2",
+        "secret = hunter2",
+        "auth: bearer hunter2",
         "header X-Key hunter2",
         "url https://me:hunter2@example.com/a",
         "route /a?token=hunter2",
@@ -68,6 +70,8 @@ fn credentials_are_not_quoted() {
             "{drawn}"
         );
     }
+    assert!(!errors_of("capture A\n  source api\n    secret=hunter2").contains("hunter2"));
+    assert!(errors_of("capture A\n  append E\n    secret = `open").contains("secret = `open"));
     assert!(errors_of("capture A\n\tauth bearer $env.TOKEN").contains("auth bearer $env.TOKEN"));
 }
 

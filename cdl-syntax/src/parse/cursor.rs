@@ -1,7 +1,6 @@
 //! Reading one line token by token, and wording what is wrong with it.
 
-use nom::character::complete::{char, space0, space1};
-use nom::combinator::eof;
+use nom::character::complete::{char, space0};
 use nom::{Input as _, Parser};
 
 use super::outline::Line;
@@ -102,8 +101,14 @@ impl<'a> Cursor<'a> {
 
     /// Checks that the last word stands apart from the free text after it.
     pub(super) fn expect_space(&self) -> Result<(), Diagnostic> {
-        let apart = space1::<_, Fault>.or(eof).parse(self.rest).is_ok();
-        apart.then_some(()).ok_or_else(|| self.expected("a space"))
+        // Only one character is quoted, as the rest may be a credential.
+        match self.rest.chars().next() {
+            None | Some(' ' | '\t') => Ok(()),
+            Some(c) => {
+                let message = format!("expected a space, found {}", quote(&c.to_string()));
+                Err(self.form.error(self.span(self.rest, c.len_utf8()), message))
+            }
+        }
     }
 
     /// Whether at most a comment is left.
