@@ -4,5 +4,7 @@ mod check;
 mod fmt;
 mod general;
 mod lsp;
+#[cfg(unix)]
+mod manual;
 mod parse;
 mod sandbox;
