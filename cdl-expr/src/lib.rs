@@ -47,4 +47,6 @@ pub use source::{Location, Span};
 pub use suggest::nearest_name;
 pub use template::{CompiledTemplate, Template};
 pub use types::{Field, Mismatch, Schema, Type};
+#[cfg(feature = "serde")]
+pub use value::ConversionError;
 pub use value::{Map, Number, ParseNumberError, Text, Value, write_json_string};

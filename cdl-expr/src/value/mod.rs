@@ -3,6 +3,8 @@
 mod decimal;
 mod map;
 mod number;
+#[cfg(feature = "serde")]
+mod serde;
 mod text;
 mod write;
 
@@ -13,6 +15,8 @@ use cdl_time::{Duration, Timestamp};
 
 pub use map::Map;
 pub use number::{Number, ParseNumberError};
+#[cfg(feature = "serde")]
+pub use serde::ConversionError;
 pub use text::Text;
 pub use write::write_json_string;
 pub(crate) use write::{append, needs_json_escape, write_json_escaped};

@@ -88,6 +88,15 @@ impl Number {
         }
     }
 
+    /// The value of an int, in an integer type of any width that it fits.
+    #[cfg(feature = "serde")]
+    pub(super) fn as_wide_int<T: FromStr + TryFrom<i64>>(&self) -> Option<T> {
+        match &self.0 {
+            Repr::Written(text) => text.parse().ok(),
+            _ => self.as_i64()?.try_into().ok(),
+        }
+    }
+
     /// The nearest float, unless the number is beyond the range of floats.
     #[inline]
     pub fn as_f64(&self) -> Option<f64> {

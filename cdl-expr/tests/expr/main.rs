@@ -2,6 +2,8 @@
 
 mod evaluate;
 mod json;
+#[cfg(feature = "serde")]
+mod serde;
 mod values;
 
 /// The same cases on every run.
