@@ -2,6 +2,7 @@
 
 mod capture_file;
 mod commands;
+mod expression_input;
 mod failure;
 mod lsp;
 mod report;

@@ -2,9 +2,11 @@
 
 mod check;
 mod completions;
+mod eval;
 mod fmt;
 mod lsp;
 mod parse;
+mod render;
 
 use crate::failure::Result;
 
@@ -18,6 +20,10 @@ pub(crate) enum Command {
     Fmt(fmt::Args),
     /// Run the language server on standard input and output
     Lsp(lsp::Args),
+    /// Evaluate an expression, and print its value as JSON
+    Eval(eval::Args),
+    /// Render a template
+    Render(render::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -29,6 +35,8 @@ impl Command {
             Command::Parse(args) => parse::run(args),
             Command::Fmt(args) => fmt::run(args),
             Command::Lsp(args) => lsp::run(args),
+            Command::Eval(args) => eval::run(args),
+            Command::Render(args) => render::run(args),
             Command::Completions(args) => completions::run(args),
         }
     }

@@ -88,7 +88,6 @@ impl<'a> Report<'a> {
     }
 
     /// Underlines some bytes of `source`.
-    #[allow(dead_code, reason = "for errors in expressions and templates")]
     pub(crate) fn at(self, source: &'a SourceFile, bytes: Range<usize>) -> Self {
         Report {
             place: Some((source, source.span(bytes))),

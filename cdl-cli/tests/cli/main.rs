@@ -1,10 +1,12 @@
 //! Tests that run the `cdl` binary, one module to a command.
 
 mod check;
+mod eval;
 mod fmt;
 mod general;
 mod lsp;
 #[cfg(unix)]
 mod manual;
 mod parse;
+mod render;
 mod sandbox;
