@@ -4,6 +4,8 @@ mod delivery;
 mod entry;
 mod error;
 mod file;
+#[cfg(feature = "live")]
+pub mod live;
 mod log;
 mod sink;
 mod status;

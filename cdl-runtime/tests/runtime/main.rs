@@ -5,6 +5,8 @@ mod delivery;
 mod file_sink;
 mod forms;
 mod growth;
+#[cfg(all(feature = "http", feature = "webhook", feature = "nats"))]
+mod live;
 mod model;
 mod opening;
 mod support;

@@ -1,0 +1,206 @@
+//! The settings of `source api`.
+
+use std::time::Duration;
+
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
+use url::Url;
+
+use super::paging::Paging;
+use crate::live::digest::short_digest;
+use crate::live::settings::{Setting, Settings, first_word};
+use crate::live::{Error, Options, address, http};
+
+pub(super) struct Config {
+    /// The first page, without a login.
+    pub(super) url: Url,
+    /// Every configured header. They go to the origin of `url` and to no other.
+    pub(super) credentials: HeaderMap,
+    pub(super) paging: Paging,
+    pub(super) timeout: Duration,
+    pub(super) retries: u32,
+    pub(super) max_pages: usize,
+    pub(super) max_bytes: usize,
+    /// Changes with whatever decides what is asked for and how the answer is read.
+    pub(super) digest: String,
+}
+
+impl Config {
+    pub(super) fn new(settings: &Settings, options: &Options) -> Result<Config, Error> {
+        let mut url = first_url(settings, options)?;
+        url.set_fragment(None);
+        let mut credentials = HeaderMap::new();
+        for setting in settings
+            .lines
+            .iter()
+            .filter(|setting| setting.name == "header")
+        {
+            let (name, value) = setting.read(header)?;
+            credentials.append(name, value);
+        }
+        let login = address::take_login(&mut url).map(http::basic_auth);
+        for value in login
+            .into_iter()
+            .chain(settings.read("auth", authorization)?)
+        {
+            if credentials.insert(AUTHORIZATION, value).is_some() {
+                return Err(settings.wrong("has more than one authorization").with_hint(
+                    "keep one of `auth`, `header Authorization` and a login in the URL",
+                ));
+            }
+        }
+        let shaping = settings
+            .lines
+            .iter()
+            .filter(|line| !["url", "auth", "poll"].contains(&&*line.name));
+        let shape: String = shaping
+            .map(|line| format!("\n{} {}", line.name, line.value))
+            .collect();
+        Ok(Config {
+            digest: short_digest(&format!("{url}{shape}")),
+            url,
+            credentials,
+            paging: settings
+                .read("next", Paging::parse)?
+                .unwrap_or(Paging::LinkHeader),
+            timeout: settings
+                .duration("timeout")?
+                .unwrap_or(Duration::from_secs(60)),
+            retries: settings
+                .read("retries", |text| {
+                    text.parse().or(Err("expected a whole number"))
+                })?
+                .unwrap_or(3),
+            max_pages: settings.read("max_pages", count)?.unwrap_or(10_000),
+            max_bytes: settings.read("max_bytes", size)?.unwrap_or(1 << 30),
+        })
+    }
+}
+
+fn first_url(settings: &Settings, options: &Options) -> Result<Url, Error> {
+    let base = match (settings.get("url"), settings.get("api")) {
+        (Some(url), None) => url.read(|text| address::parse(text, http::SCHEMES))?,
+        (None, Some(api)) => base_url(api, options)?,
+        (Some(url), Some(_)) => return Err(url.wrong("give either `url` or `api`, not both")),
+        (None, None) => {
+            return Err(settings
+                .wrong("needs a `url`, or an `api` and a `route`")
+                .with_hint("add a line such as `url https://example.com/items`"));
+        }
+    };
+    Ok(settings
+        .get("route")
+        .into_iter()
+        .fold(base, |base, route| with_route(base, &route.value)))
+}
+
+fn base_url(api: &Setting, options: &Options) -> Result<Url, Error> {
+    let name = &api.value;
+    if name.contains(['/', ':']) {
+        return Err(api
+            .wrong("expected the name of a service")
+            .with_hint("a URL goes in `url`"));
+    }
+    let hint = format!("give it as `--api {name}=https://…`");
+    let base = options
+        .apis
+        .get(name)
+        .ok_or_else(|| "none was given".to_owned());
+    base.and_then(|base| address::parse(base, http::SCHEMES))
+        .map_err(|cause| {
+            api.wrong(format!("{name} needs a base URL: {cause}"))
+                .with_hint(&*hint)
+        })
+}
+
+/// Appends the route's path and query to those of the base, where `Url::join` would replace them.
+fn with_route(mut url: Url, route: &str) -> Url {
+    let (path, query) = route
+        .split_once('?')
+        .map_or((route, None), |(path, query)| (path, Some(query)));
+    url.set_path(&format!(
+        "{}/{}",
+        url.path().trim_end_matches('/'),
+        path.trim_start_matches('/')
+    ));
+    let query = url
+        .query()
+        .into_iter()
+        .chain(query)
+        .collect::<Vec<_>>()
+        .join("&");
+    url.set_query(Some(&*query).filter(|query| !query.is_empty()));
+    url
+}
+
+fn header(text: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
+    let (name, value) = first_word(text);
+    match name.trim_end_matches(':').parse() {
+        Ok(name) if !value.is_empty() => Ok((name, http::secret_value(value)?)),
+        _ => Err("expected a header's name and its value"),
+    }
+}
+
+fn authorization(text: &str) -> Result<HeaderValue, &'static str> {
+    let (scheme, credential) = first_word(text);
+    match scheme.to_ascii_lowercase().as_str() {
+        "bearer" | "basic" if matches!(credential, "" | ":") => Err("the credential is empty"),
+        "bearer" => http::secret_value(&format!("Bearer {credential}")),
+        "basic" => {
+            let (user, password) = credential
+                .split_once([':', ' '])
+                .unwrap_or((credential, ""));
+            Ok(http::basic_auth((
+                user.to_owned(),
+                Some(password.to_owned()),
+            )))
+        }
+        _ => Err("expected `bearer TOKEN` or `basic USER:PASSWORD`"),
+    }
+}
+
+fn count(text: &str) -> Result<usize, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&count| count > 0)
+        .ok_or("expected a whole number above zero")
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let units = [("KB", 1 << 10), ("MB", 1 << 20), ("GB", 1 << 30)];
+    let with_unit = units
+        .into_iter()
+        .find_map(|(name, unit)| Some((text.strip_suffix(name)?, unit)));
+    let (number, unit) = with_unit.unwrap_or((text, 1));
+    let bytes = count(number.trim_end())
+        .ok()
+        .and_then(|number| number.checked_mul(unit));
+    bytes.ok_or("expected a size such as `500KB`, `20MB` or `2GB`")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_route_extends_the_base() {
+        for (base, route, whole) in [
+            ("http://x", "/items", "http://x/items"),
+            ("http://x/v2", "items", "http://x/v2/items"),
+            (
+                "http://x/v2/?key=1",
+                "/items?limit=5",
+                "http://x/v2/items?key=1&limit=5",
+            ),
+            ("http://x", "//elsewhere/items", "http://x/elsewhere/items"),
+        ] {
+            assert_eq!(with_route(base.parse().unwrap(), route).as_str(), whole);
+        }
+    }
+
+    #[test]
+    fn basic_takes_a_colon_or_a_space() {
+        for text in ["basic ann:a:b c", "Basic ann a:b c"] {
+            assert_eq!(authorization(text).unwrap(), "Basic YW5uOmE6YiBj");
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Delivery beside capture: a thread for each sink, which reads the log and retries.
+
+use std::thread::{self, Thread};
+use std::time::Instant;
+
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::Timing;
+use super::backoff::Backoff;
+use crate::{Delivery, Error, ErrorKind, SinkError};
+
+/// How often in a row a sink may fail before a run that is ending gives up on it.
+const LAST_ATTEMPTS: u32 = 4;
+
+/// Sends all that waits for a sink, as [`Delivery::finish`] does, but rides out a short outage.
+///
+/// It blocks, and gives up on a rejected event, on the fourth failure in a row, or when the sink
+/// asks for a longer wait than [`Timing::max_backoff`].
+pub fn deliver(delivery: &mut Delivery, timing: Timing) -> Result<(), Error> {
+    let signals = Signals::default();
+    signals.ended.cancel();
+    carry(delivery, timing, &signals)
+}
+
+#[derive(Clone, Default)]
+struct Signals {
+    /// No more events will come.
+    ended: CancellationToken,
+    /// The run is stopping: wait for no sink that fails.
+    stop: CancellationToken,
+    /// Begin no further batch.
+    halt: CancellationToken,
+}
+
+/// The threads of a run. They are its own, since a runtime would wait for a sink that hangs.
+pub(super) struct Couriers {
+    threads: Vec<Thread>,
+    results: mpsc::UnboundedReceiver<Result<(), Error>>,
+    signals: Signals,
+    timing: Timing,
+}
+
+impl Couriers {
+    pub(super) fn start(
+        deliveries: Vec<Delivery>,
+        timing: Timing,
+        stop: CancellationToken,
+    ) -> Self {
+        let signals = Signals {
+            stop,
+            ..Signals::default()
+        };
+        let (report, results) = mpsc::unbounded_channel();
+        let spawn = |mut delivery: Delivery| {
+            let (signals, report) = (signals.clone(), report.clone());
+            let courier = thread::spawn(move || {
+                let result = carry(&mut delivery, timing, &signals);
+                if result
+                    .as_ref()
+                    .is_err_and(|error| error.kind() == ErrorKind::ClosedPipe)
+                {
+                    signals.stop.cancel();
+                }
+                // The state must be free by the time the run returns.
+                drop(delivery);
+                report.send(result).ok();
+            });
+            courier.thread().clone()
+        };
+        Couriers {
+            threads: deliveries.into_iter().map(spawn).collect(),
+            results,
+            signals,
+            timing,
+        }
+    }
+
+    pub(super) fn threads(&self) -> Vec<Thread> {
+        self.threads.clone()
+    }
+
+    /// Waits until the sinks have all events or have given up; after a stop, only for a moment.
+    pub(super) async fn finish(mut self) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        let Signals { ended, stop, halt } = self.signals.clone();
+        self.signal(&ended);
+        if stop
+            .run_until_cancelled(self.gather(&mut outcome))
+            .await
+            .is_some()
+        {
+            return outcome;
+        }
+        // Half of the grace is for the backlog, and half for the batch in hand.
+        for signal in [stop, halt] {
+            self.signal(&signal);
+            if timeout(self.timing.stop_grace / 2, self.gather(&mut outcome))
+                .await
+                .is_ok()
+            {
+                return outcome;
+            }
+        }
+        tracing::warn!(
+            "a sink is not answering; it will get its last events again on the next run"
+        );
+        outcome
+    }
+
+    async fn gather(&mut self, outcome: &mut Result<(), Error>) {
+        while let Some(result) = self.results.recv().await {
+            match result {
+                Err(error) if outcome.is_err() => tracing::error!("{error}"),
+                Err(error) => *outcome = Err(error),
+                Ok(()) => {}
+            }
+        }
+    }
+
+    fn signal(&self, signal: &CancellationToken) {
+        signal.cancel();
+        self.threads.iter().for_each(Thread::unpark);
+    }
+}
+
+impl Drop for Couriers {
+    fn drop(&mut self) {
+        self.signals.stop.cancel();
+        self.signal(&self.signals.halt);
+    }
+}
+
+fn carry(delivery: &mut Delivery, timing: Timing, signals: &Signals) -> Result<(), Error> {
+    let mut backoff = Backoff::new(timing);
+    let mut position = delivery.position();
+    while !signals.halt.is_cancelled() {
+        let is_last_look = signals.ended.is_cancelled();
+        let step = delivery.step();
+        if delivery.position() > position && backoff.reset() {
+            tracing::info!("{} takes events again", delivery.address());
+        }
+        position = delivery.position();
+        let error = match step {
+            Ok(0) if is_last_look => break,
+            Ok(0) => {
+                thread::park();
+                continue;
+            }
+            Ok(_) => continue,
+            Err(error) if error.kind() == ErrorKind::ClosedPipe => return Err(error),
+            Err(error) => error,
+        };
+        let is_rejected = error.sink().is_some_and(SinkError::is_rejected);
+        let wait = backoff.next(error.sink().and_then(SinkError::retry_delay));
+        let wait = if is_rejected {
+            timing.max_backoff
+        } else {
+            wait
+        };
+        let is_hopeless =
+            is_rejected || backoff.failures() >= LAST_ATTEMPTS || wait > timing.max_backoff;
+        let gives_up = || is_hopeless && signals.ended.is_cancelled();
+        if !gives_up() {
+            tracing::warn!("{error}\ntrying again in {wait:.1?}");
+        }
+        let deadline = Instant::now() + wait;
+        loop {
+            match deadline.checked_duration_since(Instant::now()) {
+                _ if signals.stop.is_cancelled() => return Ok(()),
+                _ if gives_up() => return Err(error),
+                Some(left) => thread::park_timeout(left),
+                None => break,
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! Commits the requests that wait together, and only then answers them.
+
+use std::time::SystemTime;
+
+use axum::http::StatusCode;
+use cdl_eval::{Context, Counts, ErrorKind, Format, Plan, Update};
+use tokio::sync::oneshot;
+
+use super::request::Answer;
+use crate::live::queue::{Queued, Receiver};
+use crate::live::recorder::{Books, Recorder};
+use crate::{Error, Outcome, Transaction};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Action {
+    Replace,
+    Merge,
+    Remove,
+}
+
+/// A request that has passed the gate.
+pub(super) struct Posted {
+    pub(super) action: Action,
+    /// The key in the URL.
+    pub(super) key: Option<String>,
+    pub(super) body: Vec<u8>,
+    pub(super) format: Format,
+    pub(super) is_signed: bool,
+    pub(super) reply: oneshot::Sender<Answer>,
+}
+
+pub(super) async fn commit_all(mut queue: Receiver<Posted>, recorder: &Recorder) {
+    while let Some(batch) = queue.batch().await {
+        recorder.with(move |books| commit(books, batch)).await;
+    }
+}
+
+fn commit(books: &mut Books, batch: Vec<Queued<Posted>>) {
+    let context = books.context(SystemTime::now());
+    let committed = books.commit(|transaction, plan, totals| {
+        let answer = |Queued { update, .. }: &Queued<Posted>| match update.apply(
+            transaction,
+            plan,
+            &context,
+        ) {
+            Ok(outcome) => {
+                totals.taken += 1;
+                totals.events += outcome.events;
+                Ok(taken(&outcome))
+            }
+            Err(error) if error.is_refusal() => {
+                totals.refused += 1;
+                Ok(refused(&error))
+            }
+            Err(error) => Err(error),
+        };
+        batch.iter().map(answer).collect()
+    });
+    let answers = committed.unwrap_or_else(|error| {
+        tracing::error!(code = error.code(), "{error}");
+        vec![Answer::unavailable("the update could not be stored; send it again"); batch.len()]
+    });
+    tracing::debug!(requests = batch.len(), "answering");
+    for (Queued { update, .. }, answer) in batch.into_iter().zip(answers) {
+        update.reply.send(answer).ok();
+    }
+}
+
+impl Posted {
+    fn apply(
+        &self,
+        transaction: &mut Transaction<'_>,
+        plan: &Plan,
+        context: &Context,
+    ) -> Result<Outcome, Error> {
+        let whole = match (self.action, &self.key) {
+            (Action::Remove, Some(key)) if self.body.is_empty() && !self.is_signed => {
+                Update::remove_key(key)
+            }
+            (Action::Remove, _) => Update::remove(&self.body),
+            (Action::Merge, _) => Update::merge(&self.body),
+            (Action::Replace, _) => Update::replace(&self.body),
+        };
+        let whole = whole.format(self.format);
+        // A merge may take its key from the URL alone, which a signature does not cover.
+        let key = self
+            .key
+            .as_deref()
+            .filter(|_| !(self.is_signed && self.action == Action::Merge));
+        let update = key.map_or(whole, |key| whole.for_key(key));
+        let outcome = transaction.update(plan, update, context)?;
+        // The sender will be told that this is stored, so what was held must not vanish.
+        if let Some(problem) = outcome.held.first() {
+            tracing::warn!(
+                held = outcome.held.len(),
+                "a request has invalid items; the first is at {problem}"
+            );
+            transaction.keep_bad_message(
+                context.occurred(),
+                "webhook",
+                &problem.to_string(),
+                &self.body,
+            );
+        }
+        Ok(outcome)
+    }
+}
+
+fn taken(outcome: &Outcome) -> Answer {
+    let Counts {
+        added,
+        changed,
+        removed,
+        stale,
+        ..
+    } = outcome.counts;
+    let (held, events) = (outcome.held.len(), outcome.events);
+    let json = format!(
+        r#"{{"added":{added},"changed":{changed},"removed":{removed},"stale":{stale},"held":{held},"events":{events}}}"#
+    );
+    Answer {
+        status: StatusCode::OK,
+        json,
+    }
+}
+
+fn refused(error: &Error) -> Answer {
+    let status = match error.eval().map(cdl_eval::Error::kind) {
+        Some(ErrorKind::Limit) => StatusCode::PAYLOAD_TOO_LARGE,
+        Some(ErrorKind::InvalidItems) => StatusCode::UNPROCESSABLE_ENTITY,
+        Some(ErrorKind::UnknownItem) => StatusCode::NOT_FOUND,
+        _ => StatusCode::BAD_REQUEST,
+    };
+    Answer::refusal(status, error.code(), &error.to_string())
+}

@@ -1,0 +1,218 @@
+//! From a request to a queued update, and from its fate to an answer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::{Body, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::header::{ALLOW, CONTENT_ENCODING, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use cdl_eval::Format;
+use http_body_util::BodyExt;
+use percent_encoding::percent_decode_str;
+use serde_json::json;
+use tokio::sync::{Semaphore, SemaphorePermit, oneshot};
+use tokio::time::timeout;
+
+use super::commit::{Action, Posted};
+use super::gate::Gate;
+use crate::live::queue::Sender;
+use crate::live::{MAX_UPDATE_BYTES, Timing};
+
+/// The bytes of all the bodies under way, which are read before their signatures can be checked.
+const BODIES_BUDGET: usize = 10 * MAX_UPDATE_BYTES;
+
+pub(super) struct Endpoint {
+    path: String,
+    gate: Gate,
+    queue: Sender<Posted>,
+    body_timeout: Duration,
+    bodies: Semaphore,
+}
+
+impl Endpoint {
+    pub(super) fn new(path: String, gate: Gate, queue: Sender<Posted>, timing: Timing) -> Self {
+        Endpoint {
+            path,
+            gate,
+            queue,
+            body_timeout: timing.request_timeout,
+            bodies: Semaphore::new(BODIES_BUDGET),
+        }
+    }
+
+    /// The path is matched here and not by a route, in which `{`, `:` and `*` have meanings.
+    pub(super) fn into_router(self) -> Router {
+        let handle = async |State(endpoint): State<Arc<Endpoint>>, request: Request| {
+            endpoint
+                .take(request)
+                .await
+                .unwrap_or_else(|refusal| refusal)
+        };
+        Router::new().fallback(handle).with_state(Arc::new(self))
+    }
+
+    async fn take(&self, request: Request) -> Result<Answer, Answer> {
+        let (head, body) = request.into_parts();
+        let key = self.key_in(head.uri.path())?;
+        let action = action(&head.method)?;
+        self.gate.admit(&head.headers)?;
+        if head
+            .headers
+            .get(CONTENT_ENCODING)
+            .is_some_and(|encoding| encoding != "identity")
+        {
+            let message = "send the body without a `Content-Encoding`";
+            return Err(Answer::refusal(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "webhook.encoding",
+                message,
+            ));
+        }
+        let too_slow = |_| {
+            Answer::refusal(
+                StatusCode::REQUEST_TIMEOUT,
+                "webhook.timeout",
+                "the body came too slowly",
+            )
+        };
+        let (body, _share) = timeout(self.body_timeout, self.read(body))
+            .await
+            .map_err(too_slow)??;
+        self.gate.verify(&head.headers, &body)?;
+
+        let content_type = head
+            .headers
+            .get(CONTENT_TYPE)
+            .and_then(|value| value.to_str().ok());
+        let format = content_type
+            .and_then(Format::from_content_type)
+            .unwrap_or_default();
+        let (reply, answer) = oneshot::channel();
+        let (bytes, is_signed) = (body.len(), self.gate.is_signed());
+        let posted = Posted {
+            action,
+            key,
+            body,
+            format,
+            is_signed,
+            reply,
+        };
+        self.queue.send(posted, bytes).await;
+        answer
+            .await
+            .map_err(|_| Answer::unavailable("the service is stopping"))
+    }
+
+    /// The key after the webhook's own path, if there is one.
+    fn key_in(&self, path: &str) -> Result<Option<String>, Answer> {
+        let path = percent_decode_str(path).decode_utf8().ok();
+        match path
+            .as_deref()
+            .and_then(|path| path.strip_prefix(&self.path))
+        {
+            Some("" | "/") => Ok(None),
+            Some(rest) if rest.starts_with('/') => Ok(Some(rest[1..].to_owned())),
+            _ => Err(Answer::refusal(
+                StatusCode::NOT_FOUND,
+                "webhook.path",
+                "nothing listens at this path",
+            )),
+        }
+    }
+
+    async fn read(&self, mut body: Body) -> Result<(Vec<u8>, SemaphorePermit<'_>), Answer> {
+        let claim = |bytes: usize| {
+            let share = self.bodies.try_acquire_many(bytes as u32);
+            share.map_err(|_| Answer::unavailable("too many large requests are under way"))
+        };
+        let mut bytes = Vec::new();
+        let mut share = claim(0)?;
+        check_size(body.size_hint().lower())?;
+        while let Some(frame) = body.frame().await {
+            let cut = |_| {
+                Answer::refusal(
+                    StatusCode::BAD_REQUEST,
+                    "webhook.body",
+                    "the body was cut short",
+                )
+            };
+            let chunk = frame.map_err(cut)?.into_data().unwrap_or_default();
+            check_size((bytes.len() + chunk.len()) as u64)?;
+            share.merge(claim(chunk.len())?);
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok((bytes, share))
+    }
+}
+
+fn action(method: &Method) -> Result<Action, Answer> {
+    match *method {
+        Method::POST | Method::PUT => Ok(Action::Replace),
+        Method::PATCH => Ok(Action::Merge),
+        Method::DELETE => Ok(Action::Remove),
+        _ => Err(Answer::refusal(
+            StatusCode::METHOD_NOT_ALLOWED,
+            "webhook.method",
+            "use POST, PUT, PATCH or DELETE",
+        )),
+    }
+}
+
+fn check_size(bytes: u64) -> Result<(), Answer> {
+    if bytes <= MAX_UPDATE_BYTES as u64 {
+        return Ok(());
+    }
+    let message = format!("the body has more than {} MB", MAX_UPDATE_BYTES >> 20);
+    Err(Answer::refusal(
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "webhook.too_large",
+        &message,
+    ))
+}
+
+/// A status and a JSON object.
+#[derive(Clone)]
+pub(super) struct Answer {
+    pub(super) status: StatusCode,
+    pub(super) json: String,
+}
+
+impl Answer {
+    /// Logs the refusal too, since a sender's own log is often out of reach.
+    pub(super) fn refusal(status: StatusCode, code: &str, message: &str) -> Answer {
+        tracing::warn!(code, "answered {status}: {message}");
+        Answer {
+            status,
+            json: json!({ "code": code, "message": message }).to_string(),
+        }
+    }
+
+    pub(super) fn unavailable(message: &str) -> Answer {
+        Answer::refusal(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "webhook.unavailable",
+            message,
+        )
+    }
+}
+
+impl IntoResponse for Answer {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, self.json + "\n").into_response();
+        let mut set = |name, value| {
+            response
+                .headers_mut()
+                .insert(name, HeaderValue::from_static(value))
+        };
+        set(CONTENT_TYPE, "application/json");
+        match self.status {
+            StatusCode::UNAUTHORIZED => set(WWW_AUTHENTICATE, "Bearer"),
+            StatusCode::METHOD_NOT_ALLOWED => set(ALLOW, "POST, PUT, PATCH, DELETE"),
+            _ => None,
+        };
+        response
+    }
+}

@@ -1,0 +1,12 @@
+//! Live sources and sinks, against real sockets.
+
+mod api;
+mod api_faults;
+mod file;
+mod jetstream;
+mod lines;
+mod loopback;
+mod rig;
+mod settings;
+mod sinks;
+mod webhook;
