@@ -5,6 +5,8 @@ mod commands;
 mod expression_input;
 mod failure;
 mod lsp;
+mod observing;
+mod output;
 mod report;
 mod source_file;
 

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod diff;
 mod eval;
 mod fmt;
 mod lsp;
@@ -12,6 +13,8 @@ use crate::failure::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    /// Print the events from each snapshot to the next, and keep nothing
+    Diff(diff::Args),
     /// Parse and compile captures, and print every error and warning
     Check(check::Args),
     /// Print a file's syntax tree as JSON
@@ -31,6 +34,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> Result {
         match self {
+            Command::Diff(args) => diff::run(args),
             Command::Check(args) => check::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Fmt(args) => fmt::run(args),

@@ -1,6 +1,7 @@
 //! Tests that run the `cdl` binary, one module to a command.
 
 mod check;
+mod diff;
 mod eval;
 mod fmt;
 mod general;

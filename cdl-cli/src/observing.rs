@@ -1,0 +1,152 @@
+//! What `diff` and `run` share: their flags, opening snapshots, and saying how each one went.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use cdl_eval::{Context, Counts, Format, Plan, Problem, Snapshot, Timestamp};
+
+use crate::capture_file::CaptureFile;
+use crate::failure::{Failure, Result};
+use crate::output::Output;
+use crate::report::{self, Report};
+use crate::source_file::is_standard_input;
+
+/// How many held items are listed for one snapshot.
+const LISTED_HELD: usize = 10;
+
+#[derive(clap::Args)]
+pub(crate) struct Flags {
+    /// When the snapshots were taken, such as 2026-01-05T10:00:00Z [default: now]
+    #[arg(long, value_name = "TIMESTAMP")]
+    pub(crate) at: Option<Timestamp>,
+    /// Supply $context.NAME
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    context: Vec<(String, String)>,
+    /// Override a source setting
+    #[arg(long, value_name = "SETTING=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Which capture to use, where the file has several
+    #[arg(long, value_name = "NAME")]
+    capture: Option<String>,
+    /// Accept a mass removal, a vanished field, a respelt column or a last row that seems cut
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// How to print events [default: pretty on a terminal, else json]
+    #[arg(long, value_name = "FORM")]
+    pub(crate) output: Option<Output>,
+}
+
+pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err("write a name, `=` and a value"),
+    }
+}
+
+impl Flags {
+    /// Compiles the chosen capture with the overrides, printing its diagnostics.
+    pub(crate) fn plan(&self, file: &CaptureFile) -> Result<Plan> {
+        let mut capture = file.choose(self.capture.as_deref())?.clone();
+        self.set
+            .iter()
+            .for_each(|(name, value)| capture.set(name, value));
+        let compiled = Plan::compile(&capture);
+        let diagnostics = compiled
+            .as_ref()
+            .map_or_else(|error| error.diagnostics(), |plan| plan.warnings());
+        report::diagnostics(&file.source, diagnostics)?;
+        compiled.or(Err(Failure::Reported))
+    }
+
+    /// The context for a snapshot that is taken now, or `--at`.
+    pub(crate) fn context(&self, plan: &Plan) -> Result<Context> {
+        let occurred = match self.at {
+            Some(at) => at,
+            None => Timestamp::try_from(SystemTime::now())
+                .map_err(|error| Failure::Invalid(format!("the clock is wrong: {error}")))?,
+        };
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut context = Context::at(occurred).with_threads(threads);
+        for (name, value) in &self.context {
+            if ["occurred", "capture", "key"].contains(&name.as_str()) {
+                return Err(Failure::Usage(format!(
+                    "$context.{name} is built in, so --context cannot set it"
+                )));
+            }
+            context = context.with_value(name, value.as_str());
+        }
+        for name in plan.env_names() {
+            if let Ok(value) = std::env::var(name) {
+                context = context.with_env(name, &value);
+            }
+        }
+        Ok(context)
+    }
+}
+
+/// Opens a snapshot's file, or standard input for `-`.
+pub(crate) fn open(path: &Path) -> Result<Snapshot<'static>> {
+    let reader: Box<dyn Read + Send> = if is_standard_input(path) {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(|error| Failure::file("read", path, error))?)
+    };
+    Ok(Snapshot::from_reader(reader).format(Format::from_path(path).unwrap_or_default()))
+}
+
+fn name(path: &Path) -> String {
+    if is_standard_input(path) {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    }
+}
+
+fn describe(path: &Path, problem: &Problem) -> String {
+    let Problem { place, .. } = problem;
+    let text = problem.to_string();
+    let cause = text.strip_prefix(&format!("{place}: ")).unwrap_or(&text);
+    format!("{}:{}:{}: {cause}", name(path), place.line, place.column)
+}
+
+/// Prints why a snapshot was not taken.
+pub(crate) fn refused(path: &Path, error: &cdl_eval::Error) -> Failure {
+    let mut message = match (error.is_refusal(), error.place()) {
+        (false, _) => String::new(),
+        (true, Some(place)) => format!("refused {}:{}:{}: ", name(path), place.line, place.column),
+        (true, None) => format!("refused {}: ", name(path)),
+    };
+    message.push_str(error.message());
+    for problem in error.problems() {
+        message = format!("{message}\n{}", describe(path, problem));
+    }
+    Report::error(&message)
+        .code(error.code())
+        .hint(error.hint())
+        .print();
+    Failure::Reported
+}
+
+/// Prints the held items and the one line that ends a snapshot.
+pub(crate) fn summarize(path: &Path, counts: Counts, events: u64, held: &[Problem]) {
+    for problem in held.iter().take(LISTED_HELD) {
+        Report::warning(&format!("held {}", describe(path, problem)))
+            .code("snapshot.invalid_item")
+            .print();
+    }
+    let noun = if events == 1 { "event" } else { "events" };
+    let mut line = format!("{}: {counts}, {events} {noun}", name(path));
+    if !held.is_empty() {
+        line += &format!(" ({} held)", held.len());
+    }
+    if counts.spared > 0 {
+        line += &format!(
+            " ({} missing but kept, since an item has no key)",
+            counts.spared
+        );
+    }
+    // There is nowhere left to say that standard error is closed.
+    let _ = writeln!(io::stderr(), "{}", report::escape(&line));
+}
