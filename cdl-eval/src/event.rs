@@ -6,47 +6,91 @@ use std::sync::Arc;
 use cdl_expr::{Value, json};
 use cdl_time::Timestamp;
 
+use crate::Plan;
 use crate::error::printable;
 
-/// What all the events of one `append` share.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct EventType {
-    pub(crate) capture: String,
-    pub(crate) name: String,
+/// The text of some events that were made together, so that an event needs no allocation.
+struct Block {
+    plan: Plan,
+    occurred: Timestamp,
+    text: String,
+}
+
+/// Where an event's parts are in its block. The key, the tags and the data stand end to end.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Parts {
+    /// Which of the plan's event names it has.
+    pub(crate) name: usize,
+    pub(crate) key: usize,
+    pub(crate) tags: usize,
+    pub(crate) data: usize,
+    pub(crate) end: usize,
+}
+
+/// Events that are still being written.
+#[derive(Debug, Default)]
+pub(crate) struct Drafts {
+    pub(crate) text: String,
+    pub(crate) parts: Vec<Parts>,
+}
+
+impl Drafts {
+    pub(crate) fn len(&self) -> usize {
+        self.parts.len()
+    }
+
+    pub(crate) fn truncate(&mut self, count: usize) {
+        self.parts.truncate(count);
+        self.text
+            .truncate(self.parts.last().map_or(0, |last| last.end));
+    }
+
+    pub(crate) fn finish(mut self, plan: &Plan, occurred: Timestamp) -> Vec<Event> {
+        self.text.shrink_to_fit();
+        let block = Arc::new(Block {
+            plan: plan.clone(),
+            occurred,
+            text: self.text,
+        });
+        self.parts
+            .into_iter()
+            .map(|parts| Event {
+                block: block.clone(),
+                parts,
+            })
+            .collect()
+    }
 }
 
 /// A named change to one item. It displays as `InvoicePaid INV-1 {"amount":19.90}`.
 ///
-/// Its tags and data are held as JSON text, ready to be stored or sent.
-#[derive(Clone, PartialEq, Eq)]
+/// Its tags and data are held as JSON text, ready to be stored or sent. Neighbouring events share
+/// a buffer, which lives as long as any of them.
+#[derive(Clone)]
 pub struct Event {
-    pub(crate) kind: Arc<EventType>,
-    pub(crate) occurred: Timestamp,
-    /// The key, the tags and the data, end to end, so that an event is one allocation.
-    pub(crate) text: Box<str>,
-    pub(crate) key_end: usize,
-    pub(crate) tags_end: usize,
+    block: Arc<Block>,
+    parts: Parts,
 }
 
 impl Event {
     /// The name of the capture that made it.
     pub fn capture(&self) -> &str {
-        &self.kind.capture
+        self.block.plan.name()
     }
 
     /// Its type: the name after `append`.
     pub fn name(&self) -> &str {
-        &self.kind.name
+        &self.block.plan.0.event_names[self.parts.name]
     }
 
     /// The key of the root item, also for an event about a child.
     pub fn key(&self) -> &str {
-        &self.text[..self.key_end]
+        &self.block.text[self.parts.key..self.parts.tags]
     }
 
     /// When the snapshot or update was taken.
     pub fn occurred(&self) -> Timestamp {
-        self.occurred
+        self.block.occurred
     }
 
     /// Its tags, as written.
@@ -60,7 +104,7 @@ impl Event {
 
     /// Its tags as a compact JSON list.
     pub fn tags_json(&self) -> &str {
-        &self.text[self.key_end..self.tags_end]
+        &self.block.text[self.parts.tags..self.parts.data]
     }
 
     /// Its properties, in the order of the mappings.
@@ -70,13 +114,30 @@ impl Event {
 
     /// Its properties as a compact JSON object, in which numbers have the digits of the source.
     pub fn data_json(&self) -> &str {
-        &self.text[self.tags_end..]
+        &self.block.text[self.parts.data..self.parts.end]
     }
 }
 
 fn own_json(text: &str) -> json::Document<'_> {
     json::parse(text, usize::MAX).expect("an event holds the JSON that we wrote")
 }
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Event) -> bool {
+        let [ours, theirs] = [self, other].map(|event| {
+            [
+                event.capture(),
+                event.name(),
+                event.key(),
+                event.tags_json(),
+                event.data_json(),
+            ]
+        });
+        ours == theirs && self.occurred() == other.occurred()
+    }
+}
+
+impl Eq for Event {}
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -96,7 +157,7 @@ impl fmt::Debug for Event {
             .field("capture", &self.capture())
             .field("name", &self.name())
             .field("key", &self.key())
-            .field("occurred", &self.occurred)
+            .field("occurred", &self.occurred())
             .field("tags", &format_args!("{}", self.tags_json()))
             .field("data", &format_args!("{}", self.data_json()))
             .finish()

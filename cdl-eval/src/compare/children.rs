@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use cdl_expr::json::{Kind, Node};
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
-use indexmap::map::Entry;
+use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::datum::follow;
 use super::key::{self, describe};
@@ -14,7 +13,37 @@ use crate::error::quote;
 use crate::plan::{Block, Identity, Scope};
 
 /// Children by key, in order. `None` is an old key that stood on two different children.
-type Children<'a> = IndexMap<Cow<'a, str>, Option<Node<'a>>, RandomState>;
+#[derive(Default)]
+struct Children<'a> {
+    list: SmallVec<[(Cow<'a, str>, Option<Node<'a>>); FEW]>,
+    /// The places of those after the first few.
+    further: Option<HashMap<Cow<'a, str>, usize>>,
+}
+
+/// Up to this many children are quicker to search than to hash.
+const FEW: usize = 8;
+
+impl<'a> Children<'a> {
+    #[inline]
+    fn place(&self, key: &str) -> Option<usize> {
+        let among_few = self
+            .list
+            .iter()
+            .take(FEW)
+            .position(|(other, _)| other == key);
+        among_few.or_else(|| self.further.as_ref()?.get(key).copied())
+    }
+
+    #[inline]
+    fn push(&mut self, key: Cow<'a, str>, node: Node<'a>) {
+        if self.list.len() >= FEW {
+            self.further
+                .get_or_insert_default()
+                .insert(key.clone(), self.list.len());
+        }
+        self.list.push((key, Some(node)));
+    }
+}
 
 impl Comparer<'_> {
     pub(super) fn blocks(
@@ -72,16 +101,17 @@ impl Comparer<'_> {
                 _ => format!("child {}: {message}", quote(key)),
             })
         };
-        for (key, &node) in &new {
-            match old.get(key) {
+        for &(ref key, node) in &new.list {
+            match old.place(key).map(|place| old.list[place].1) {
                 Some(None) => _ = child_view(subject, scope, parents.new.zip(node), key)?,
-                Some(&old) if unchanged(old, node) => {}
-                old => compare(key, old.copied().flatten(), node)?,
+                Some(old) if unchanged(old, node) => {}
+                old => compare(key, old.flatten(), node)?,
             }
         }
-        old.iter()
-            .filter(|(key, _)| !new.contains_key(*key))
-            .try_for_each(|(key, &node)| compare(key, node, None))
+        old.list
+            .iter()
+            .filter(|(key, _)| new.place(key).is_none())
+            .try_for_each(|(key, node)| compare(key, *node, None))
     }
 }
 
@@ -119,16 +149,19 @@ fn collect<'a>(
     };
     let mut children = Children::default();
     let mut add = |node: Node<'a>, member: Option<Cow<'a, str>>, number: usize| {
-        match key::of(identity, Item::json(node), member, "").map(|key| children.entry(key)) {
-            Ok(Entry::Vacant(entry)) => _ = entry.insert(Some(node)),
-            Ok(Entry::Occupied(entry))
-                if entry.get().is_some_and(|first| same_nodes(first, node)) => {}
-            Ok(Entry::Occupied(mut entry)) => {
+        match key::of(identity, Item::json(node), member, "").map(|key| (children.place(&key), key))
+        {
+            Ok((None, key)) => children.push(key, node),
+            Ok((Some(place), _))
+                if children.list[place]
+                    .1
+                    .is_some_and(|first| same_nodes(first, node)) => {}
+            Ok((Some(place), key)) => {
                 bad(format!(
                     "two different children have the key {}",
-                    quote(entry.key())
+                    quote(&key)
                 ))?;
-                entry.insert(None);
+                children.list[place].1 = None;
             }
             Err(message) => bad(format!("child number {}: {message}", number + 1))?,
         }

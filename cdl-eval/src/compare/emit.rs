@@ -2,20 +2,22 @@
 
 use cdl_expr::write_json_string;
 
+use smallvec::SmallVec;
+
 use super::frame::forgive;
 use super::{Datum, Frame};
-use crate::Event;
+use crate::event::{Drafts, Parts};
 use crate::plan::Append;
 
 pub(super) fn event(
     append: &Append,
     frame: Frame<'_, '_>,
-    text: &mut String,
-) -> Result<Event, String> {
-    let context = frame.subject.setup.context;
-    text.clear();
+    drafts: &mut Drafts,
+) -> Result<(), String> {
+    let (setup, text) = (frame.subject.setup, &mut drafts.text);
+    let key = text.len();
     text.push_str(frame.subject.key);
-    let key_end = text.len();
+    let tags = text.len();
 
     text.push('[');
     for tag in &append.tags {
@@ -28,14 +30,14 @@ pub(super) fn event(
             Datum::NULL,
         )?;
         if let Some(tag) = tag.text() {
-            text.extend((text.len() > key_end + 1).then_some(','));
+            text.extend((text.len() > tags + 1).then_some(','));
             write_json_string(&tag, text);
         }
     }
     text.push(']');
-    let tags_end = text.len();
+    let data = text.len();
 
-    let mut properties = Vec::with_capacity(append.mappings.len());
+    let mut properties = SmallVec::<[Datum<'_>; 8]>::with_capacity(append.mappings.len());
     for mapping in &append.mappings {
         let value = Frame {
             properties: Some(&properties),
@@ -44,23 +46,24 @@ pub(super) fn event(
         .value(mapping);
         properties.push(forgive(value, Datum::NULL)?);
     }
-    let limit = context.limits.item_bytes();
+    let limit = setup.context.limits.item_bytes();
     for (before, mapping) in &append.layout {
         text.push_str(before);
         properties[*mapping].write_json(text);
-        if text.len() - tags_end > limit {
+        if text.len() - data > limit {
             return Err(format!(
                 "the data of `{}` is larger than the limit of {limit} bytes",
-                append.kind.name
+                setup.plan.0.event_names[append.name]
             ));
         }
     }
     text.push_str(&append.closing);
-    Ok(Event {
-        kind: append.kind.clone(),
-        occurred: context.occurred,
-        text: text.as_str().into(),
-        key_end,
-        tags_end,
-    })
+    drafts.parts.push(Parts {
+        name: append.name,
+        key,
+        tags,
+        data,
+        end: text.len(),
+    });
+    Ok(())
 }

@@ -24,7 +24,7 @@ fn same_maps(a: &Map, b: &Map, ignored: &dyn Fn(&str) -> bool) -> bool {
 
 #[inline]
 pub(crate) fn same_nodes(a: Node<'_>, b: Node<'_>) -> bool {
-    a.raw() == b.raw() || a.kind() == b.kind() && same_though_respelt(a, b)
+    a.raw_bytes() == b.raw_bytes() || a.kind() == b.kind() && same_though_respelt(a, b)
 }
 
 fn same_though_respelt(a: Node<'_>, b: Node<'_>) -> bool {
@@ -43,16 +43,21 @@ fn same_though_respelt(a: Node<'_>, b: Node<'_>) -> bool {
 
 /// Compares two objects but for the members that are `ignored`.
 pub(super) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> bool) -> bool {
-    let (mut ours, mut theirs) = (a.members(), b.members());
+    let (mut ours, mut theirs) = (a.pairs(), b.pairs());
     loop {
         match (ours.next(), theirs.next()) {
             (None, None) => return true,
-            (Some((name, a)), Some((other_name, b))) if name == other_name => {
-                if same_nodes(a, b) || ignored(&name) {
+            (Some((name, a)), Some((other_name, b)))
+                if name.raw_bytes() == other_name.raw_bytes() =>
+            {
+                if same_nodes(a, b) || name.as_str().is_some_and(|name| ignored(&name)) {
                     continue;
                 }
                 // A later member of the same name would replace this one.
-                if ours.chain(theirs).all(|(later, _)| later != name) {
+                if ours
+                    .chain(theirs)
+                    .all(|(later, _)| !same_nodes(later, name))
+                {
                     return false;
                 }
                 break;

@@ -23,6 +23,7 @@ pub(crate) use frame::{Failure, Frame, Subject};
 pub(crate) use view::{Age, View};
 pub(crate) use warning_signs::{Respelling, WarningSigns};
 
+use crate::event::Drafts;
 use crate::plan::Scope;
 use crate::read::header::same_column;
 use crate::state::record::Record;
@@ -116,8 +117,7 @@ pub(crate) struct Comparer<'s> {
     setup: &'s Setup<'s>,
     /// In a baseline, items are only validated.
     silent: bool,
-    pub(crate) events: Vec<Event>,
-    scratch: String,
+    pub(crate) events: Drafts,
 }
 
 /// The two sides of a root item, a child or a nested object.
@@ -132,9 +132,13 @@ impl<'s> Comparer<'s> {
         Comparer {
             setup,
             silent,
-            events: Vec::new(),
-            scratch: String::new(),
+            events: Drafts::default(),
         }
+    }
+
+    pub(crate) fn into_events(self) -> Vec<Event> {
+        self.events
+            .finish(self.setup.plan, self.setup.context.occurred)
     }
 
     pub(crate) fn added(&mut self, key: &str, item: Item<'_>) -> Verdict {
@@ -289,8 +293,7 @@ impl<'s> Comparer<'s> {
         };
         for append in &view.scope.appends {
             if trigger::fires(&append.trigger, frame)? {
-                self.events
-                    .push(emit::event(append, frame, &mut self.scratch)?);
+                emit::event(append, frame, &mut self.events)?;
             }
         }
         Ok(())

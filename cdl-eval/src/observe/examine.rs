@@ -62,6 +62,8 @@ struct Identified<'a> {
     item: Item<'a>,
     key: Cow<'a, str>,
     key_hash: u32,
+    /// A known item whose key has the same hash, and so is nearly always the same.
+    likely: Option<Position>,
 }
 
 impl<'a> Examiner<'a> {
@@ -95,23 +97,18 @@ impl<'a> Examiner<'a> {
                 .map(|text| shape.parse(text, record.spot, self.start.setup.context.limits))
                 .transpose()
         }))?;
+        let mut next = 0;
         let items = documents.iter().zip(records).map(|(document, record)| {
             let (item, member) = document
                 .as_ref()
                 .and_then(|document| shape.item(document))
                 .ok_or(None)?;
-            self.identify(item, member, record.spot.place)
+            self.identify(item, member, record.spot.place, &mut next)
         });
         let items: Vec<_> = items.collect();
 
-        let candidates = items
-            .iter()
-            .flatten()
-            .flat_map(|item| self.index.candidates(item.key_hash));
-        let remembered = Fetched::read(
-            self.start.state,
-            candidates.map(|position| self.index.entry(position).id),
-        )?;
+        let candidates = items.iter().flatten().filter_map(|item| item.likely);
+        let remembered = self.fetch(candidates)?;
         let mut comparer = Comparer::new(&self.start.setup, self.silent);
         let findings = all(items
             .into_iter()
@@ -130,7 +127,7 @@ impl<'a> Examiner<'a> {
             }))?;
         Ok(Examined {
             findings,
-            events: comparer.events,
+            events: comparer.into_events(),
         })
     }
 
@@ -139,16 +136,29 @@ impl<'a> Examiner<'a> {
         item: Item<'i>,
         member: Option<Cow<'i, str>>,
         place: Place,
+        next: &mut Position,
     ) -> Result<Identified<'i>, Option<Box<Finding>>>
     where
         'a: 'i,
     {
         match self.start.setup.key(item, member) {
-            Ok(key) => Ok(Identified {
-                item,
-                key_hash: self.keys.key_hash(&key),
-                key,
-            }),
+            Ok(key) => {
+                let key_hash = self.keys.key_hash(&key);
+                // Where many items change, they tend to come in their old order.
+                let in_order = Some(*next).filter(|&next| {
+                    self.index
+                        .get(next)
+                        .is_some_and(|entry| entry.key_hash == key_hash)
+                });
+                let likely = in_order.or_else(|| self.index.candidates(key_hash).next());
+                *next = likely.map_or(*next, |position| position + 1);
+                Ok(Identified {
+                    item,
+                    key,
+                    key_hash,
+                    likely,
+                })
+            }
             Err(message) => {
                 let digest = self
                     .keys
@@ -175,9 +185,15 @@ impl<'a> Examiner<'a> {
             item,
             key,
             key_hash,
+            likely,
         } = new;
         let (record, events_before) = (item.record(&key), comparer.events.len());
-        let old = self.find(remembered, &key, key_hash)?;
+        let mut old = self.find(remembered, &key, likely.into_iter())?;
+        let others;
+        if old.is_none() && likely.is_some() {
+            others = self.fetch(self.index.candidates(key_hash))?;
+            old = self.find(&others, &key, self.index.candidates(key_hash))?;
+        }
         let (verdict, signs) = match old {
             None => (comparer.added(&key, item), WarningSigns::default()),
             Some((_, old)) => {
@@ -205,13 +221,20 @@ impl<'a> Examiner<'a> {
         })
     }
 
+    fn fetch(&self, positions: impl Iterator<Item = Position>) -> Result<Fetched, Error> {
+        Fetched::read(
+            self.start.state,
+            positions.map(|position| self.index.entry(position).id),
+        )
+    }
+
     fn find<'r>(
         &self,
         remembered: &'r Fetched,
         key: &str,
-        key_hash: u32,
+        candidates: impl Iterator<Item = Position>,
     ) -> Result<Option<(Position, Record<'r>)>, Error> {
-        for position in self.index.candidates(key_hash) {
+        for position in candidates {
             let record = remembered.get(self.index.entry(position).id)?;
             if record.key == key {
                 return Ok(Some((position, record)));

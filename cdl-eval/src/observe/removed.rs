@@ -29,7 +29,7 @@ pub(super) fn removed(
         });
         Ok((
             removals.collect::<Result<Vec<_>, Error>>()?,
-            comparer.events,
+            comparer.into_events(),
         ))
     };
     let ((), chunks) = pool::spread(start.setup.context.threads, remove, |submit| {

@@ -1,7 +1,5 @@
 //! The compiled form of an `append`.
 
-use std::sync::Arc;
-
 use cdl_expr::{Dialect, Value, write_json_string};
 use cdl_syntax::{Diagnostic, Span, Spanned, ast};
 use foldhash::fast::RandomState;
@@ -11,11 +9,11 @@ use super::compile::Compiler;
 use super::{Base, Expression, Source, spell_path};
 use crate::compare::text_of;
 use crate::error::quote;
-use crate::event::EventType;
 
 #[derive(Debug)]
 pub(crate) struct Append {
-    pub(crate) kind: Arc<EventType>,
+    /// Which of the plan's event names it has.
+    pub(crate) name: usize,
     pub(crate) trigger: Trigger,
     pub(crate) tags: Vec<Source>,
     pub(crate) mappings: Vec<Source>,
@@ -138,12 +136,10 @@ impl Compiler<'_> {
         }
         let (mut closing, mut layout) = (String::new(), Vec::new());
         std::mem::take(&mut self.properties).lay_out(&mut closing, &mut layout);
-        let kind = Arc::new(EventType {
-            capture: self.name.to_owned(),
-            name: append.event.as_str().to_owned(),
-        });
+        let name = self.event_names.len();
+        self.event_names.push(append.event.as_str().to_owned());
         self.scope.appends.push(Append {
-            kind,
+            name,
             trigger,
             tags,
             mappings,

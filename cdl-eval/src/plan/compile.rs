@@ -20,6 +20,7 @@ pub(super) struct Compiler<'a> {
     pub(super) environment: &'a Environment,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) host_values: IndexSet<HostValue, RandomState>,
+    pub(super) event_names: Vec<String>,
     /// The scope being compiled, and the one around it.
     pub(super) scope: Scope,
     pub(super) parent: Option<Scope>,
@@ -36,6 +37,7 @@ pub(super) fn compile(
         environment,
         diagnostics: cdl_syntax::warnings(capture),
         host_values: IndexSet::default(),
+        event_names: Vec::new(),
         scope: Scope::default(),
         parent: None,
         in_map: false,
@@ -61,6 +63,7 @@ pub(super) fn compile(
     let Compiler {
         mut diagnostics,
         host_values,
+        event_names,
         scope: root,
         ..
     } = compiler;
@@ -75,6 +78,7 @@ pub(super) fn compile(
         key_definition: key_definition(&root.identity),
         root,
         blocks,
+        event_names,
         host_values: host_values.into_iter().collect(),
         reading,
         update_rules,

@@ -31,6 +31,8 @@ pub(crate) struct Compiled {
     key_definition: String,
     root: Scope,
     pub(crate) blocks: Vec<Block>,
+    /// The type of each append's events.
+    pub(crate) event_names: Vec<String>,
     pub(crate) host_values: Vec<HostValue>,
     pub(crate) reading: settings::ReadingSettings,
     pub(crate) update_rules: UpdateRules,

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -24,7 +25,8 @@ use crate::{Error, StateError};
 #[derive(Clone, Default)]
 pub struct MemoryState {
     head: Option<String>,
-    records: HashMap<ItemId, Box<[u8]>>,
+    /// Ordered, since neighbours in a snapshot have neighbouring ids.
+    records: BTreeMap<ItemId, Box<[u8]>>,
     /// Built when the first update asks, since snapshots find their items through the index.
     ids_by_key: OnceLock<HashMap<Box<str>, ItemId>>,
     index: Vec<Vec<u8>>,
@@ -62,12 +64,16 @@ impl MemoryState {
         for removal in &delta.removals {
             self.records.remove(&removal.id);
         }
-        self.records.extend(
-            delta
-                .writes
-                .into_iter()
-                .map(|write| (write.id, write.record)),
-        );
+        let writes = delta
+            .writes
+            .into_iter()
+            .map(|write| (write.id, write.record));
+        if self.records.is_empty() {
+            // Building a tree from sorted ids is much quicker than inserting them.
+            self.records = writes.collect();
+        } else {
+            self.records.extend(writes);
+        }
         if delta.clears_index {
             self.index.clear();
         }

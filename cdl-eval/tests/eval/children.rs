@@ -29,6 +29,24 @@ fn reordering_children_changes_none() {
 }
 
 #[test]
+fn many_children_are_matched_by_key() {
+    let order = |numbers: Vec<usize>| {
+        format!(
+            r#"[{{"id":1,"lines":{}}}]"#,
+            list(numbers.len(), |at| format!(
+                r#"{{"n":{0},"note":{0}}}"#,
+                numbers[at]
+            ))
+        )
+    };
+    let mut feed = Feed::new(ORDERS).after(&order((0..30).collect()));
+    assert_eq!(
+        feed.next(order((0..29).rev().chain([3, 20]).collect())),
+        [r#"Dropped 1 {"note":29,"parent":null}"#]
+    );
+}
+
+#[test]
 fn a_child_reads_what_it_lacks_from_its_parent() {
     let order = |currency| {
         format!(

@@ -27,6 +27,19 @@ fn expressions_stand_in_maps_guards_templates_and_mappings() {
 }
 
 #[test]
+fn a_hosts_filter_runs_in_a_capture() {
+    let environment =
+        Environment::new().with_filter("crm.double", "Twice the count.", |count: i64| count * 2);
+    let mut feed = Feed::new("  key id");
+    feed.plan = Plan::compile_with(
+        &capture("  key id\n  append Seen\n    n = id | crm.double"),
+        &environment,
+    )
+    .unwrap();
+    assert_eq!(feed.next(r#"[{"id":21}]"#), [r#"Seen 21 {"n":42}"#]);
+}
+
+#[test]
 fn a_failing_expression_makes_a_new_item_invalid() {
     for body in [
         "map\n    n = (a | int)",

@@ -72,6 +72,12 @@ impl<'a> Node<'a> {
         &self.document.text[self.token.start as usize..self.token.end as usize]
     }
 
+    /// The same as bytes, which are quicker to compare.
+    #[inline]
+    pub fn raw_bytes(self) -> &'a [u8] {
+        &self.document.text.as_bytes()[self.token.start as usize..self.token.end as usize]
+    }
+
     /// A string's text, borrowed unless it holds an escape.
     #[inline]
     pub fn as_str(self) -> Option<Cow<'a, str>> {
@@ -81,22 +87,46 @@ impl<'a> Node<'a> {
     /// A list's elements. Any other value has none.
     #[inline]
     pub fn elements(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        self.contents(Kind::List)
+        let (document, tokens, mut at) = self.contents(Kind::List);
+        std::iter::from_fn(move || {
+            let token = tokens.get(at)?;
+            at = token.next as usize;
+            Some(Node { document, token })
+        })
     }
 
     /// An object's members as written, repeated names included. Any other value has none.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Node<'a>)> + Clone {
-        let mut contents = self.contents(Kind::Object);
-        std::iter::from_fn(move || Some((contents.next()?.string(), contents.next()?)))
+        self.pairs().map(|(name, value)| (name.string(), value))
+    }
+
+    /// Like [`members`](Self::members), but each name is a string that has not been decoded.
+    #[inline]
+    pub fn pairs(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> + Clone {
+        let (document, tokens, mut at) = self.contents(Kind::Object);
+        std::iter::from_fn(move || {
+            let [name, value] = tokens.get(at..)?.first_chunk()?;
+            at = value.next as usize;
+            Some((
+                Node {
+                    document,
+                    token: name,
+                },
+                Node {
+                    document,
+                    token: value,
+                },
+            ))
+        })
     }
 
     /// An object's member. This walks all the members.
     #[inline]
     pub fn get(self, name: &str) -> Option<Node<'a>> {
         let found = self
-            .members()
-            .filter(|(candidate, _)| candidate == name)
+            .pairs()
+            .filter(|(candidate, _)| candidate.spells(name))
             .last();
         found.map(|(_, value)| value)
     }
@@ -114,13 +144,24 @@ impl<'a> Node<'a> {
             Kind::String => Value::from(&*self.string()),
             Kind::List => Value::from(self.elements().map(Node::to_value).collect::<Vec<_>>()),
             Kind::Object => {
-                let mut map = Map::with_capacity(self.contents(Kind::Object).count() / 2);
+                let mut map = Map::with_capacity(self.pairs().count());
                 for (name, value) in self.members() {
                     map.insert(&*name, value.to_value());
                 }
                 Value::from(map)
             }
         }
+    }
+
+    #[inline]
+    fn spells(self, text: &str) -> bool {
+        let Token {
+            escaped,
+            start,
+            end,
+            ..
+        } = *self.token;
+        (escaped || (end - start) as usize == text.len() + 2) && self.string() == text
     }
 
     #[inline]
@@ -134,9 +175,9 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// The values and names directly inside this one, if it is of the kind `container`.
+    /// The tokens up to this value's end, and the first one inside it, if it is a `container`.
     #[inline]
-    fn contents(self, container: Kind) -> impl Iterator<Item = Node<'a>> + Clone {
+    fn contents(self, container: Kind) -> (&'a Document<'a>, &'a [Token], usize) {
         let Node { document, token } = self;
         let own = document
             .tokens
@@ -147,12 +188,7 @@ impl<'a> Node<'a> {
         } else {
             0
         };
-        let (tokens, mut at) = (&document.tokens[..end], own + 1);
-        std::iter::from_fn(move || {
-            let token = tokens.get(at)?;
-            at = token.next as usize;
-            Some(Node { document, token })
-        })
+        (document, &document.tokens[..end], own + 1)
     }
 }
 

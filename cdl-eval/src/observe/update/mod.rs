@@ -75,7 +75,7 @@ pub(crate) fn update(
         .checked_sub(counts.removed)
         .ok_or_else(|| Error::damaged_state("it holds the wrong number of items"))?;
     Ok(Observation {
-        events: comparer.events,
+        events: comparer.into_events(),
         delta: delta(&start, touched, counts.items),
         counts,
         held,
