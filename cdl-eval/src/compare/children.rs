@@ -131,7 +131,7 @@ fn same_footing(scope: &Scope, old: &View<'_>, new: &View<'_>) -> bool {
     scope
         .map_reads_of_parent
         .iter()
-        .all(|read| read.is_some_and(|slot| old.same_slot(new, slot)))
+        .all(|read| read.and_then(|slot| old.same_slot(new, slot)) == Some(true))
 }
 
 /// A bad child makes a new item invalid, and in an old item is ignored.

@@ -130,11 +130,10 @@ impl<'a> View<'a> {
         Datum::Computed(map.into())
     }
 
-    pub(super) fn same_slot(&self, other: &View<'_>, slot: Slot) -> bool {
-        match (self.get(slot), other.get(slot)) {
-            (Ok(a), Ok(b)) => a.unwrap_or(Datum::NULL).same(&b.unwrap_or(Datum::NULL)),
-            _ => false,
-        }
+    /// `None` where a value failed, so that nothing is known.
+    pub(super) fn same_slot(&self, other: &View<'_>, slot: Slot) -> Option<bool> {
+        let (a, b) = (self.get(slot).ok()?, other.get(slot).ok()?);
+        Some(a.unwrap_or(Datum::NULL).same(&b.unwrap_or(Datum::NULL)))
     }
 
     pub(super) fn is_mapped_over(&self, member: &str) -> bool {
@@ -148,7 +147,7 @@ impl<'a> View<'a> {
         self.scope
             .mapped
             .values()
-            .all(|&slot| self.same_slot(other, Slot::Mapped(slot)))
+            .all(|&slot| self.same_slot(other, Slot::Mapped(slot)) != Some(false))
             && match (a.kind(), b.kind()) {
                 (Kind::Object, Kind::Object) => {
                     same_objects(a, b, &|member| self.is_mapped_over(member))

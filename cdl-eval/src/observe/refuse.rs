@@ -15,6 +15,8 @@ use crate::{Error, ErrorKind, ItemWrite, Place, Plan, Removal};
 /// Fewer items than this prove nothing.
 const QUORUM: u64 = 10;
 const FORCE: &str = "accept this snapshot with `--force`";
+/// The map runs on the old items too, so it has to read both names.
+const IF_RENAMED: &str = "if it was renamed, first add `old = (new | default(old))` to `map`";
 
 /// The warning signs of the items that were known before.
 #[derive(Debug, Default)]
@@ -92,11 +94,8 @@ pub(super) fn vanished_field(plan: &Plan, evidence: &Evidence) -> Result<(), Err
         }
         None => return Ok(()),
     };
-    Err(
-        Error::new(ErrorKind::VanishedField, message).with_hint(format!(
-            "if a field has a new name, `map` it to the old one; if this is right, {FORCE}"
-        )),
-    )
+    Err(Error::new(ErrorKind::VanishedField, message)
+        .with_hint(format!("if the change is meant, {FORCE}; {IF_RENAMED}")))
 }
 
 pub(super) fn lost_column(plan: &Plan, before: &[String], header: &Header) -> Result<(), Error> {
@@ -123,9 +122,7 @@ pub(super) fn lost_column(plan: &Plan, before: &[String], header: &Header) -> Re
         ErrorKind::VanishedField,
         format!("the header has lost the column {}{renamed}", quote(lost)),
     )
-    .with_hint(format!(
-        "restore the column, or `map` its new name to the old one; if it is gone for good, {FORCE}"
-    )))
+    .with_hint(format!("restore the column, or else {FORCE}; {IF_RENAMED}")))
 }
 
 pub(super) fn respelt_column(evidence: &Evidence) -> Result<(), Error> {

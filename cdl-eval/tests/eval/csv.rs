@@ -194,6 +194,29 @@ fn a_column_that_is_read_as_a_number_may_be_respelt() {
 }
 
 #[test]
+fn reading_a_column_in_its_new_spelling_invents_no_event() {
+    let mut feed = Feed::csv("  key id").after(&rows(10, |n| format!("{n};2026-01-{n:02};1")));
+    feed.plan = plan("  key id\n  map\n    due = (due | parse_time('%m/%d/%Y'))\n  append Changed");
+    assert_eq!(
+        feed.next(rows(10, |n| format!("{n};1/{n}/2026;{}", 1 + n / 10))),
+        ["Changed 10 {}"]
+    );
+}
+
+#[test]
+fn following_the_hint_after_a_rename_invents_no_event() {
+    let mut feed = Feed::csv("  key id").after("id,old\n1,a\n2,b\n");
+    feed.plan =
+        plan("  key id\n  map\n    old = (new | default(old))\n  append Changed\n    when old");
+    assert_says(
+        feed.refused("id,new\n1,a\n2,c\n"),
+        ErrorKind::VanishedField,
+        "`old = (new | default(old))`",
+    );
+    assert_eq!(feed.forced("id,new\n1,a\n2,c\n"), ["Changed 2 {}"]);
+}
+
+#[test]
 fn keys_that_lost_their_leading_zeros_are_refused() {
     let feed = Feed::csv(PEOPLE).after(&rows(200, |n| format!("{n:03};;")));
     assert_says(
