@@ -2,8 +2,9 @@
 
 #![no_main]
 
+use cdl_eval::Plan;
 use cdl_fuzz::{assert_in_text, assert_well_reported, grammars};
-use cdl_syntax::{Diagnostic, Parsed, warnings};
+use cdl_syntax::{Diagnostic, Parsed, parse_document, warnings};
 use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -16,6 +17,21 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_diagnostics(&text, &parsed.errors);
         for capture in &parsed.document.captures {
             assert_diagnostics(&text, &warnings(capture));
+        }
+    }
+    for capture in parse_document(&text)
+        .iter()
+        .flat_map(|document| &document.captures)
+    {
+        match Plan::compile(capture) {
+            Ok(plan) => assert_diagnostics(&text, plan.warnings()),
+            Err(error) => {
+                assert!(
+                    error.diagnostics().iter().any(Diagnostic::is_error),
+                    "{text:?}"
+                );
+                assert_diagnostics(&text, error.diagnostics());
+            }
         }
     }
 });

@@ -1,8 +1,10 @@
 //! A generator for each of the grammars. They favour small alphabets, so that parts interact.
 
 mod capture;
+mod expression;
 mod regex;
 mod time;
+mod types;
 
 use crate::Grammar;
 
@@ -14,3 +16,9 @@ pub const TIME: Grammar = Grammar(&[time::RULES]);
 
 /// Starts at `document`.
 pub const CAPTURE: Grammar = Grammar(&[capture::RULES]);
+
+/// Starts at `expression` or `template`.
+pub const EXPRESSION: Grammar = Grammar(&[expression::RULES, time::RULES]);
+
+/// Starts at `case`: a type, a line feed and JSON; or a name.
+pub const TYPES: Grammar = Grammar(&[types::RULES, time::RULES]);
