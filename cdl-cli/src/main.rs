@@ -7,8 +7,11 @@ mod failure;
 mod lsp;
 mod observing;
 mod output;
+mod progress;
 mod report;
+mod sinks;
 mod source_file;
+mod state;
 
 use std::process::ExitCode;
 

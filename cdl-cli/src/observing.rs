@@ -10,6 +10,7 @@ use cdl_eval::{Context, Counts, Format, Plan, Problem, Snapshot, Timestamp};
 use crate::capture_file::CaptureFile;
 use crate::failure::{Failure, Result};
 use crate::output::Output;
+use crate::progress::Progress;
 use crate::report::{self, Report};
 use crate::source_file::is_standard_input;
 
@@ -88,11 +89,14 @@ impl Flags {
 
 /// Opens a snapshot's file, or standard input for `-`.
 pub(crate) fn open(path: &Path) -> Result<Snapshot<'static>> {
-    let reader: Box<dyn Read + Send> = if is_standard_input(path) {
-        Box::new(io::stdin())
+    let (reader, length): (Box<dyn Read + Send>, _) = if is_standard_input(path) {
+        (Box::new(io::stdin()), None)
     } else {
-        Box::new(File::open(path).map_err(|error| Failure::file("read", path, error))?)
+        let file = File::open(path).map_err(|error| Failure::file("read", path, error))?;
+        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        (Box::new(file), Some(length).filter(|&length| length > 0))
     };
+    let reader = Progress::reading(name(path), length, reader);
     Ok(Snapshot::from_reader(reader).format(Format::from_path(path).unwrap_or_default()))
 }
 

@@ -4,10 +4,16 @@ mod check;
 mod completions;
 mod diff;
 mod eval;
+mod events;
 mod fmt;
+mod forget;
 mod lsp;
 mod parse;
+mod prune;
 mod render;
+mod run;
+mod skip;
+mod status;
 
 use crate::failure::Result;
 
@@ -15,6 +21,18 @@ use crate::failure::Result;
 pub(crate) enum Command {
     /// Print the events from each snapshot to the next, and keep nothing
     Diff(diff::Args),
+    /// Apply snapshots to a state file, and deliver the events
+    Run(run::Args),
+    /// Print stored events again
+    Events(events::Args),
+    /// Show how a state stands; fail if a snapshot stands refused or a sink is stuck
+    Status(status::Args),
+    /// Delete old events that every sink has
+    Prune(prune::Args),
+    /// Move a stuck sink past one event
+    Skip(skip::Args),
+    /// Stop keeping events for a sink that is no longer used
+    Forget(forget::Args),
     /// Parse and compile captures, and print every error and warning
     Check(check::Args),
     /// Print a file's syntax tree as JSON
@@ -35,6 +53,12 @@ impl Command {
     pub(crate) fn run(self) -> Result {
         match self {
             Command::Diff(args) => diff::run(args),
+            Command::Run(args) => run::run(args),
+            Command::Events(args) => events::run(args),
+            Command::Status(args) => status::run(args),
+            Command::Prune(args) => prune::run(args),
+            Command::Skip(args) => skip::run(args),
+            Command::Forget(args) => forget::run(args),
             Command::Check(args) => check::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Fmt(args) => fmt::run(args),

@@ -10,4 +10,5 @@ mod lsp;
 mod manual;
 mod parse;
 mod render;
+mod run;
 mod sandbox;

@@ -1,0 +1,17 @@
+//! `cdl forget`
+
+use crate::failure::Result;
+use crate::state::StateArg;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    state: StateArg,
+    /// The sink, as `cdl status` shows it
+    #[arg(long, value_name = "ADDRESS")]
+    sink: String,
+}
+
+pub(crate) fn run(Args { state, sink }: Args) -> Result {
+    state.report(state.open()?.forget(&sink))
+}

@@ -1,0 +1,180 @@
+//! `cdl run`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cdl_runtime::{Plan, Store, Timestamp};
+
+use crate::capture_file::CaptureFile;
+use crate::failure::{Failure, Result};
+use crate::observing::{self, Flags};
+use crate::progress::Progress;
+use crate::report::Report;
+use crate::sinks::{self, Deliveries};
+use crate::source_file::is_standard_input;
+use crate::state;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A .cdl or .play file
+    #[arg(value_name = "CAPTURE")]
+    file: PathBuf,
+    /// The snapshots to apply, in order; - is standard input
+    #[arg(value_name = "SNAPSHOT", required = true)]
+    snapshots: Vec<PathBuf>,
+    /// The state file [default: NAME.db beside NAME.cdl, or NAME.CAPTURE.db if that has several]
+    #[arg(long, value_name = "FILE")]
+    state: Option<PathBuf>,
+    /// On an empty state, remember the first snapshot without events
+    #[arg(long)]
+    baseline: bool,
+    /// Print the events on standard output, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Where events go: - for standard output, or a file; may be repeated
+    #[arg(long, value_name = "SINK", default_value = "-")]
+    to: Vec<String>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub(crate) fn run(args: Args) -> Result {
+    let file = CaptureFile::load(&args.file)?;
+    let plan = args.flags.plan(&file)?;
+    let context = args.flags.context(&plan)?;
+    let path = args.state_path(&file, &plan)?;
+    let failed = |error| state::failed(&path, &error);
+
+    let opened = if args.dry_run {
+        Store::dry_run(&path)
+    } else {
+        Store::open(&path)
+    };
+    let mut store = opened.map_err(failed)?;
+    store.check(&plan, &context).map_err(failed)?;
+    let to = if args.dry_run {
+        &["-".to_owned()][..]
+    } else {
+        &args.to[..]
+    };
+    args.refuse_inputs_as_sinks(to, &path)?;
+    let sinks = to
+        .iter()
+        .map(|to| sinks::open(to, args.flags.output))
+        .collect::<Result<_>>()?;
+
+    let deliveries = Deliveries::attach(&store, &path, sinks)?;
+    let mut run = Run {
+        args: &args,
+        plan,
+        path: &path,
+        store,
+        deliveries,
+        any_refused: false,
+    };
+    args.snapshots
+        .iter()
+        .try_for_each(|snapshot| run.take(snapshot))?;
+    let delivered = run.deliveries.end(args.dry_run);
+    if run.any_refused {
+        Err(Failure::Reported)
+    } else {
+        delivered
+    }
+}
+
+impl Args {
+    fn state_path(&self, file: &CaptureFile, plan: &Plan) -> Result<PathBuf> {
+        match &self.state {
+            Some(path) => Ok(path.clone()),
+            None if is_standard_input(&self.file) => Err(Failure::Usage(
+                "a capture from standard input needs --state".into(),
+            )),
+            None if file.document.captures.len() > 1 => {
+                Ok(self.file.with_extension(format!("{}.db", plan.name())))
+            }
+            None => Ok(self.file.with_extension("db")),
+        }
+    }
+
+    fn refuse_inputs_as_sinks(&self, to: &[String], state: &Path) -> Result {
+        let inputs = self
+            .snapshots
+            .iter()
+            .chain([&self.file])
+            .map(Path::new)
+            .chain([state]);
+        let files = inputs.filter(|input| input.is_file());
+        let inputs: Vec<_> = files
+            .filter_map(|input| fs::canonicalize(input).ok())
+            .collect();
+        match to
+            .iter()
+            .find(|to| fs::canonicalize(to).is_ok_and(|sink| inputs.contains(&sink)))
+        {
+            Some(to) => Err(Failure::Usage(format!(
+                "--to cannot name {to}, which this run reads"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+struct Run<'a> {
+    args: &'a Args,
+    plan: Plan,
+    path: &'a Path,
+    store: Store,
+    deliveries: Deliveries<'a>,
+    any_refused: bool,
+}
+
+impl Run<'_> {
+    /// Applies one snapshot and delivers what waits. Only trouble with the state is an error.
+    fn take(&mut self, source: &Path) -> Result {
+        let Args {
+            flags, baseline, ..
+        } = self.args;
+        let context = flags.context(&self.plan)?;
+        let snapshot = match observing::open(source) {
+            Ok(snapshot) => snapshot.baseline(*baseline).force(flags.force),
+            Err(Failure::Invalid(cause)) => {
+                return self.refuse_unopened(&cause, context.occurred());
+            }
+            Err(other) => return Err(other),
+        };
+        let mut transaction = self.store.begin();
+        let taken = transaction.snapshot(&self.plan, snapshot, &context);
+        let saving = Progress::spinner("saving");
+        let taken = transaction.commit().and(taken);
+        drop(saving);
+        match taken {
+            Ok(outcome) => {
+                let delivered = self.deliveries.catch_up();
+                observing::summarize(source, outcome.counts, outcome.events, &outcome.held);
+                delivered
+            }
+            Err(error) => match error.eval().filter(|error| error.is_refusal()) {
+                Some(refusal) => {
+                    observing::refused(source, refusal);
+                    self.any_refused = true;
+                    self.deliveries.catch_up()
+                }
+                None => Err(state::failed(self.path, &error)),
+            },
+        }
+    }
+
+    /// An export that never came must show in `status`, like one that came broken.
+    fn refuse_unopened(&mut self, cause: &str, at: Timestamp) -> Result {
+        const CODE: &str = "snapshot.io";
+        Report::error(cause).code(CODE).print();
+        self.any_refused = true;
+        let mut transaction = self.store.begin();
+        transaction.record_refusal(at, CODE, cause);
+        transaction
+            .commit()
+            .map_err(|error| state::failed(self.path, &error))?;
+        self.deliveries.catch_up()
+    }
+}

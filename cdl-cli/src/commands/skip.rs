@@ -1,0 +1,19 @@
+//! `cdl skip`
+
+use crate::failure::Result;
+use crate::state::StateArg;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    state: StateArg,
+    /// The sink, as `cdl status` shows it
+    #[arg(long, value_name = "ADDRESS")]
+    sink: String,
+    /// The number of the event that it is stuck on
+    seq: u64,
+}
+
+pub(crate) fn run(Args { state, sink, seq }: Args) -> Result {
+    state.report(state.open()?.skip(&sink, seq))
+}

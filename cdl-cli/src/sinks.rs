@@ -1,0 +1,123 @@
+//! The sinks that `--to` names, and delivering to them between snapshots.
+
+use std::fs::{self, OpenOptions};
+use std::path::Path;
+
+use cdl_runtime::{Delivery, Entry, ErrorKind, FileSink, Sink, SinkError, Store, StreamSink};
+
+use crate::failure::{Failure, Result};
+use crate::output::{Output, Printer};
+use crate::progress::Progress;
+use crate::report::Report;
+use crate::state;
+
+const STANDARD_OUTPUT: &str = "-";
+
+pub(crate) fn open(to: &str, output: Option<Output>) -> Result<Box<dyn Sink>> {
+    if to == STANDARD_OUTPUT {
+        return Ok(Box::new(Printer::new(output)));
+    }
+    if let Some((scheme, _)) = to.split_once("://") {
+        return Err(Failure::Usage(format!(
+            "there is no sink for {scheme}:// addresses"
+        )));
+    }
+    let form = output.unwrap_or(Output::Json).form().unwrap_or_else(|| {
+        Report::warning(&format!(
+            "{to} gets JSON, since `pretty` is only for standard output"
+        ))
+        .print();
+        Default::default()
+    });
+    // A pipe or a device can be neither synced nor read back.
+    if fs::metadata(to).is_ok_and(|metadata| !metadata.is_file()) {
+        let opened = OpenOptions::new().append(true).open(to);
+        let stream =
+            opened.map_err(|cause| Failure::file("write events to", to.as_ref(), cause))?;
+        return Ok(Box::new(StreamSink::new(to, stream, form)));
+    }
+    match FileSink::open(to, form) {
+        Ok(sink) => Ok(Box::new(sink)),
+        Err(error) => Err(state::failed(to.as_ref(), &error)),
+    }
+}
+
+impl Sink for Printer {
+    fn address(&self) -> String {
+        STANDARD_OUTPUT.into()
+    }
+
+    fn send(&mut self, events: &[Entry<'_>]) -> Result<(), SinkError> {
+        Ok(self.print(events.iter().copied())?)
+    }
+}
+
+/// A run's sinks. One that fails is reported and left alone until the next run.
+pub(crate) struct Deliveries<'a> {
+    state: &'a Path,
+    /// Each with its position when the run began.
+    working: Vec<(Delivery, u64)>,
+    any_failed: bool,
+    /// Where a closed pipe began. What its reader saw after that, nobody knows.
+    unseen_after: Option<u64>,
+}
+
+impl<'a> Deliveries<'a> {
+    pub(crate) fn attach(
+        store: &Store,
+        state: &'a Path,
+        sinks: Vec<Box<dyn Sink>>,
+    ) -> Result<Self> {
+        let attach = |sink| {
+            let delivery = store
+                .delivery(sink)
+                .map_err(|error| state::failed(state, &error))?;
+            let start = delivery.position();
+            Ok((delivery, start))
+        };
+        let working = sinks.into_iter().map(attach).collect::<Result<_>>()?;
+        Ok(Deliveries {
+            state,
+            working,
+            any_failed: false,
+            unseen_after: None,
+        })
+    }
+
+    /// Sends all that waits. Only trouble with the state is an error.
+    pub(crate) fn catch_up(&mut self) -> Result {
+        for (mut delivery, start) in std::mem::take(&mut self.working) {
+            let sending =
+                (delivery.address() != STANDARD_OUTPUT).then(|| Progress::spinner("delivering"));
+            let finished = delivery.finish();
+            drop(sending);
+            match finished {
+                Ok(_) => self.working.push((delivery, start)),
+                Err(error) if error.kind() == ErrorKind::ClosedPipe => {
+                    self.unseen_after = Some(start)
+                }
+                Err(error) if error.sink().is_some() => {
+                    state::failed(self.state, &error);
+                    self.any_failed = true;
+                }
+                Err(error) => return Err(state::failed(self.state, &error)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Says how to see what a closed pipe missed, and fails if any sink did.
+    pub(crate) fn end(self, is_dry_run: bool) -> Result {
+        if let Some(after) = self.unseen_after.filter(|_| !is_dry_run) {
+            let command = state::command("events", self.state, &["--after", &after.to_string()]);
+            Report::warning("the output was closed before every event was printed")
+                .hint(Some(&format!("see them with: {command}")))
+                .print();
+        }
+        if self.any_failed {
+            Err(Failure::Reported)
+        } else {
+            Ok(())
+        }
+    }
+}
