@@ -1,5 +1,6 @@
 //! A numbered event, and the two forms in which it is sent.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use cdl_eval::Event;
@@ -155,7 +156,7 @@ impl<'a> Entry<'a> {
         write_text(out, r#","capture":"#, self.capture);
         write_text(out, r#","type":"#, self.name);
         write_text(out, r#","key":"#, self.key);
-        write_text(out, r#","occurred":"#, &self.occurred);
+        write_time(out, r#","occurred":"#, self.occurred);
         out.extend_from_slice(br#","tags":"#);
         out.extend_from_slice(self.tags.as_bytes());
         self.write_data(out);
@@ -174,7 +175,7 @@ impl<'a> Entry<'a> {
         }
         write_text(out, r#"","type":"#, self.name);
         write_text(out, r#","subject":"#, self.key);
-        write_text(out, r#","time":"#, &self.occurred);
+        write_time(out, r#","time":"#, self.occurred);
         out.extend_from_slice(br#","datacontenttype":"application/json","sequence":""#);
         let mut buffer = itoa::Buffer::new();
         let digits = buffer.format(self.seq);
@@ -200,7 +201,19 @@ impl<'a> Entry<'a> {
 }
 
 #[inline]
-fn write_text(out: &mut Vec<u8>, before: &str, text: &(impl serde::Serialize + ?Sized)) {
+fn write_text(out: &mut Vec<u8>, before: &str, text: &str) {
     out.extend_from_slice(before.as_bytes());
     serde_json::to_writer(out, text).expect("a vector takes any text");
+}
+
+/// All the events of a snapshot have one time, so it is spelt once.
+#[inline]
+fn write_time(out: &mut Vec<u8>, before: &str, time: Timestamp) {
+    thread_local!(static LAST: RefCell<Option<(Timestamp, String)>> = const { RefCell::new(None) });
+    LAST.with_borrow_mut(|last| {
+        last.take_if(|(spelt, _)| *spelt != time);
+        let (_, text) = last.get_or_insert_with(|| (time, format!("\"{time}\"")));
+        out.extend_from_slice(before.as_bytes());
+        out.extend_from_slice(text.as_bytes());
+    });
 }

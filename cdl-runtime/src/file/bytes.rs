@@ -83,20 +83,23 @@ impl<'a> Reader<'a> {
         self.0.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self) -> Result<u64, Error> {
-        let mut number = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let &byte = self.0.split_off_first().ok_or_else(malformed)?;
+        let (mut number, mut shift) = (0, 0);
+        while let [byte, rest @ ..] = self.0
+            && shift < u64::BITS
+        {
+            self.0 = rest;
             number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
+            if *byte < 0x80 {
                 return Ok(number);
             }
+            shift += 7;
         }
         Err(malformed())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn step(&mut self, previous: i64) -> Result<i64, Error> {
         let zigzag = self.number()?;
         Ok(previous.wrapping_add((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed()))

@@ -13,6 +13,8 @@ use super::table::{EVENTS, RowId, Sealed};
 use crate::{Entry, Error, EventId};
 
 const BLOCK_BYTES: usize = 48 << 10;
+/// How many events a thread cuts into blocks at a time.
+const EVENTS_PER_JOB: usize = 2048;
 /// About how much text one [`Batch`] holds.
 const BATCH_BYTES: usize = 4 << 20;
 
@@ -27,30 +29,28 @@ fn texts<'a>(entry: &Entry<'a>) -> [&'a str; TEXTS] {
 pub(crate) fn append(db: &Connection, last_seq: u64, events: &[Event]) -> Result<(), Error> {
     let mut nonce = [0; 16];
     getrandom::fill(&mut nonce).map_err(Error::storage)?;
-    let weigh = |event: &Event| texts(&Entry::new(event, 0)).map(str::len).iter().sum();
-    let mut next_seq = last_seq + 1;
-    let number = |run: &'_ [Event]| {
-        next_seq += run.len() as u64;
-        next_seq - run.len() as u64
+    let firsts = (last_seq + 1..).step_by(EVENTS_PER_JOB);
+    let jobs: Vec<_> = firsts.zip(events.chunks(EVENTS_PER_JOB)).collect();
+    let encode_job = |&(mut first, events): &(u64, &[Event])| {
+        let weigh = |event: &Event| texts(&Entry::new(event, 0)).map(str::len).iter().sum();
+        let mut rows = Vec::new();
+        for run in runs(events, BLOCK_BYTES, weigh) {
+            let entries = (first..)
+                .zip(run)
+                .map(|(seq, event)| Entry::new(event, seq));
+            rows.push(encode(first, nonce, entries));
+            first += run.len() as u64;
+        }
+        rows
     };
-    let runs = runs(events, BLOCK_BYTES, weigh);
-    let blocks: Vec<_> = runs.iter().copied().map(number).zip(&runs).collect();
     thread::scope(|scope| {
-        let mut rows = spread(scope, &blocks, BLOCK_BYTES, |&(first, run)| {
-            encode(
-                first,
-                nonce,
-                (first..)
-                    .zip(*run)
-                    .map(|(seq, event)| Entry::new(event, seq)),
-            )
-        });
+        let mut rows = spread(scope, &jobs, 1, encode_job).flatten();
         rows.try_for_each(|row| EVENTS.put(db, &row))
     })
 }
 
 fn encode<'a>(first: u64, nonce: [u8; 16], entries: impl Iterator<Item = Entry<'a>>) -> Sealed {
-    let (mut list, mut text) = (Vec::new(), Vec::new());
+    let (mut list, mut text) = (Vec::new(), Vec::with_capacity(BLOCK_BYTES * 2));
     let mut previous = Timestamp::UNIX_EPOCH;
     for entry in entries {
         put_step(&mut list, previous.as_millis(), entry.occurred.as_millis());

@@ -19,6 +19,8 @@ use crate::Error;
 
 /// Reading one record decompresses its whole block, and a smaller block compresses worse.
 const BLOCK_BYTES: usize = 6 << 10;
+/// How many blocks a thread compresses at a time.
+const BLOCKS_PER_SHARE: usize = 40;
 /// Old copies up to this size are not worth moving anything for.
 const SPARE_BYTES: u64 = 64 << 10;
 /// How many bytes a commit may move for each byte that it makes old. The queue then holds at most
@@ -49,7 +51,7 @@ impl Heap {
         let old_end = self.next_block;
         let blocks = self.number_blocks(written);
         let moved = thread::scope(|scope| {
-            let rows = spread(scope, &blocks, BLOCK_BYTES, encode);
+            let rows = spread(scope, &blocks, BLOCKS_PER_SHARE, encode);
             let mut outdated = self.place(&mut places, &blocks)?;
             for &id in removed {
                 let length = places.replace(id, None)?;

@@ -71,10 +71,15 @@ impl Database {
         {
             create(&path)?;
         }
-        Database::connect(Arc::new(Source::File {
+        let database = Database::connect(Arc::new(Source::File {
             path,
             _lock: Some(lock),
-        }))
+        }))?;
+        // A backup that `VACUUM INTO` made has lost this setting.
+        database
+            .connection
+            .pragma_update(None, "journal_mode", "WAL")?;
+        Ok(database)
     }
 
     /// Copies what a state knows into memory. A missing state knows nothing.
@@ -103,6 +108,24 @@ impl Database {
         matches!(*self.source, Source::Memory(_))
     }
 
+    pub(crate) fn checkpoint(self) -> Result<(), Error> {
+        Ok(self
+            .connection
+            .query_row("PRAGMA wal_checkpoint", [], |_| Ok(()))?)
+    }
+
+    /// Says whether this connection's commits also copy a long write-ahead log into the file.
+    pub(crate) fn set_checkpoints(&self, wanted: bool) -> Result<(), Error> {
+        let pages = if wanted {
+            CHECKPOINT_BYTES / PAGE_BYTES
+        } else {
+            0
+        };
+        Ok(self
+            .connection
+            .pragma_update(None, "wal_autocheckpoint", pages)?)
+    }
+
     fn connect(source: Arc<Source>) -> Result<Self, Error> {
         let mut connection = match &*source {
             Source::File { path, .. } => {
@@ -121,12 +144,13 @@ impl Database {
         connection.set_prepared_statement_cache_capacity(64);
         connection.execute_batch(&format!(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_spill = {};
-             PRAGMA wal_autocheckpoint = {}; PRAGMA journal_size_limit = {};",
+             PRAGMA journal_size_limit = {};",
             SPILL_BYTES / PAGE_BYTES,
-            CHECKPOINT_BYTES / PAGE_BYTES,
             CHECKPOINT_BYTES * 2,
         ))?;
-        Ok(Database { connection, source })
+        let database = Database { connection, source };
+        database.set_checkpoints(true)?;
+        Ok(database)
     }
 }
 

@@ -4,19 +4,18 @@ use std::num::NonZeroUsize;
 use std::sync::mpsc;
 use std::thread::{self, Scope};
 
-/// What a thread takes at a time. Less than two of these is not worth a thread.
-const SHARE_BYTES: usize = 256 << 10;
 /// More threads than this would only wait for the writer.
 const MOST_THREADS: usize = 4;
 
-/// Starts `work` on each of `jobs`, which have about `job_bytes` each. The results come in order.
+/// Starts `work` on each of `jobs`, of which a thread takes `share` at a time. A single share is
+/// done on this thread. The results come in order.
 pub(super) fn spread<'scope, J: Sync, R: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     jobs: &'scope [J],
-    job_bytes: usize,
+    share: usize,
     work: impl Fn(&J) -> R + Copy + Send + 'scope,
 ) -> Box<dyn Iterator<Item = R> + 'scope> {
-    let shares = jobs.chunks(SHARE_BYTES.div_ceil(job_bytes));
+    let shares = jobs.chunks(share);
     if shares.len() < 2 {
         return Box::new(jobs.iter().map(work));
     }

@@ -1,5 +1,6 @@
 //! Capturing into a state file.
 
+mod aftercare;
 mod pending;
 mod transaction;
 mod view;
@@ -8,6 +9,7 @@ use std::path::Path;
 
 use cdl_eval::{Context, Counts, Observation, Plan, Problem, Snapshot, Summary};
 
+use self::aftercare::Aftercare;
 pub use self::transaction::Transaction;
 use self::view::View;
 use crate::file::Database;
@@ -31,7 +33,10 @@ use crate::{Delivery, Error, Log, Sink};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
-pub struct Store(Database);
+pub struct Store {
+    aftercare: Aftercare,
+    database: Database,
+}
 
 /// What one snapshot or update did.
 #[derive(Debug, Clone)]
@@ -51,19 +56,26 @@ impl Store {
     /// No other store can open it until this one and its deliveries are dropped. A file that is
     /// damaged, newer or not a state is an error, and is left as it is.
     pub fn open(path: impl AsRef<Path>) -> Result<Store, Error> {
-        Database::open_locked(path.as_ref()).map(Store)
+        Database::open_locked(path.as_ref()).map(Store::new)
     }
 
     /// Works on a copy of the state in memory, of up to 1 GiB, and takes no lock. The file is
     /// neither changed nor created. Deliveries get only the new events, which have no ids.
     pub fn dry_run(path: impl AsRef<Path>) -> Result<Store, Error> {
-        Database::copy_of(path.as_ref()).map(Store)
+        Database::copy_of(path.as_ref()).map(Store::new)
+    }
+
+    fn new(database: Database) -> Store {
+        Store {
+            aftercare: Aftercare::default(),
+            database,
+        }
     }
 
     /// Finds, before any input comes, what would fail them all: a state that belongs to another
     /// capture or key, or a `$context` or `$env` value that is missing.
     pub fn check(&mut self, plan: &Plan, context: &Context) -> Result<(), Error> {
-        Ok(plan.check(&View::new(&mut self.0.connection), context)?)
+        Ok(plan.check(&View::new(&mut self.database), context)?)
     }
 
     /// Takes a snapshot: its events and the new state are committed together, durably.
@@ -82,7 +94,7 @@ impl Store {
 
     /// Starts to gather snapshots, updates and notes for one commit.
     pub fn begin(&mut self) -> Transaction<'_> {
-        Transaction::new(&mut self.0.connection)
+        Transaction::new(&mut self.database, &mut self.aftercare)
     }
 
     /// Shows what a snapshot would do, and changes nothing. [`Transaction::accept`] takes it.
@@ -92,7 +104,7 @@ impl Store {
         snapshot: Snapshot<'_>,
         context: &Context,
     ) -> Result<Observation, Error> {
-        Ok(plan.observe(&View::new(&mut self.0.connection), snapshot, context)?)
+        Ok(plan.observe(&View::new(&mut self.database), snapshot, context)?)
     }
 
     /// Attaches a sink, at the position that the state has for its address. A new sink starts at
@@ -103,17 +115,19 @@ impl Store {
 
     /// This state's events and sinks.
     pub fn log(&self) -> Result<Log, Error> {
-        self.0.reconnect().map(Log)
+        self.database.reconnect().map(Log)
     }
 
     /// The value that [`Transaction::set_note`] last committed under this name.
     pub fn note(&self, name: &str) -> Result<Option<String>, Error> {
-        Ok(Captured::load(&self.0.connection)?.notes.remove(name))
+        Ok(Captured::load(&self.database.connection)?
+            .notes
+            .remove(name))
     }
 
     /// What the state holds, unless it has taken nothing yet.
     pub fn summary(&self) -> Result<Option<Summary>, Error> {
-        let head = Captured::load(&self.0.connection)?.head;
+        let head = Captured::load(&self.database.connection)?.head;
         Ok(head.as_deref().map(Summary::from_head).transpose()?)
     }
 }

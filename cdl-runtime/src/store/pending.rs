@@ -66,6 +66,11 @@ impl Pending {
         (!self.deltas.is_empty()).then(|| self.lookup.get_or_init(build))
     }
 
+    /// How many records the deltas hold.
+    pub(super) fn writes(&self) -> usize {
+        self.deltas.iter().map(|delta| delta.writes().len()).sum()
+    }
+
     pub(super) fn head(&self) -> Option<&str> {
         self.deltas.last().map(Delta::head)
     }

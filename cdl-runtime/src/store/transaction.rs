@@ -6,9 +6,11 @@ use cdl_eval::{Context, Event, Observation, Plan, Snapshot, Update};
 use cdl_time::Timestamp;
 use rusqlite::Connection;
 
+use super::aftercare::{Aftercare, LARGE_COMMIT};
+use super::pending::Pending;
 use super::view::View;
 use crate::file::documents::{Captured, Document};
-use crate::file::{self, bad_messages, events};
+use crate::file::{self, Database, bad_messages, events};
 use crate::{BadMessage, Error, GoodSnapshot, Outcome, Refusal};
 
 /// Snapshots, updates and notes that commit together, with one sync. Each sees the ones before it,
@@ -37,6 +39,13 @@ use crate::{BadMessage, Error, GoodSnapshot, Outcome, Refusal};
 #[must_use = "nothing is stored until it is committed"]
 pub struct Transaction<'a> {
     view: View<'a>,
+    aftercare: &'a mut Aftercare,
+    changes: Changes,
+}
+
+/// All that a transaction stores besides its deltas.
+#[derive(Debug, Default)]
+struct Changes {
     events: Vec<Event>,
     verdicts: Vec<Verdict>,
     notes: BTreeMap<String, Option<String>>,
@@ -51,13 +60,11 @@ enum Verdict {
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn new(db: &'a mut Connection) -> Self {
+    pub(super) fn new(database: &'a mut Database, aftercare: &'a mut Aftercare) -> Self {
         Transaction {
-            view: View::new(db),
-            events: Vec::new(),
-            verdicts: Vec::new(),
-            notes: BTreeMap::new(),
-            bad_messages: Vec::new(),
+            view: View::new(database),
+            aftercare,
+            changes: Changes::default(),
         }
     }
 
@@ -87,7 +94,8 @@ impl<'a> Transaction<'a> {
             .check(self.view.current_head()?.as_deref())?;
         let outcome = self.add(observation);
         let (events, held) = (outcome.events, outcome.held.len() as u64);
-        self.verdicts
+        self.changes
+            .verdicts
             .push(Verdict::Good(GoodSnapshot { at, events, held }));
         Ok(outcome)
     }
@@ -116,10 +124,10 @@ impl<'a> Transaction<'a> {
             events: events.len() as u64,
             held,
         };
-        if self.events.is_empty() {
-            self.events = events;
+        if self.changes.events.is_empty() {
+            self.changes.events = events;
         } else {
-            self.events.append(&mut events);
+            self.changes.events.append(&mut events);
         }
         self.view.pending.push(delta);
         outcome
@@ -128,13 +136,15 @@ impl<'a> Transaction<'a> {
     /// Sets or deletes a short value that must stay in step with the state, such as a position in
     /// a stream. It must hold no credential.
     pub fn set_note(&mut self, name: &str, value: Option<&str>) {
-        self.notes.insert(name.to_owned(), value.map(str::to_owned));
+        self.changes
+            .notes
+            .insert(name.to_owned(), value.map(str::to_owned));
     }
 
     /// Keeps a message that could not be taken, until it is pruned.
     pub fn keep_bad_message(&mut self, at: Timestamp, position: &str, cause: &str, body: &[u8]) {
         let (position, cause) = (position.to_owned(), cause.to_owned());
-        self.bad_messages.push(BadMessage {
+        self.changes.bad_messages.push(BadMessage {
             at,
             position,
             cause,
@@ -145,13 +155,14 @@ impl<'a> Transaction<'a> {
     /// Records that there was no snapshot to take, as when a poll fails. It stands as a refusal.
     pub fn record_refusal(&mut self, at: Timestamp, code: &str, message: &str) {
         let (code, message) = (code.to_owned(), message.to_owned());
-        self.verdicts
+        self.changes
+            .verdicts
             .push(Verdict::Refused(Refusal { at, code, message }));
     }
 
     /// Records that the source still has the last good snapshot. It ends a refusal.
     pub fn record_unchanged(&mut self, at: Timestamp) {
-        self.verdicts.push(Verdict::Good(GoodSnapshot {
+        self.changes.verdicts.push(Verdict::Good(GoodSnapshot {
             at,
             events: 0,
             held: 0,
@@ -162,41 +173,54 @@ impl<'a> Transaction<'a> {
     pub fn commit(self) -> Result<(), Error> {
         let Transaction {
             mut view,
-            events,
-            verdicts,
-            notes,
-            bad_messages,
+            aftercare,
+            changes,
         } = self;
-        let (db, pending) = view.stop_reading()?;
-        if pending.head().is_none()
-            && verdicts.is_empty()
-            && notes.is_empty()
-            && bad_messages.is_empty()
-        {
+        let pending = std::mem::take(&mut view.pending);
+        let database = view.stop_reading()?;
+        if pending.head().is_none() && changes.is_empty() {
             return Ok(());
         }
-        file::write(db, |db| {
-            let mut captured = Captured::load(db)?;
-            pending.write(db, &mut captured)?;
-            events::append(db, captured.last_seq, &events)?;
-            captured.last_seq += events.len() as u64;
-            for verdict in verdicts {
-                captured.stands_refused = matches!(verdict, Verdict::Refused(_));
-                match verdict {
-                    Verdict::Good(good) => captured.last_good = Some(good),
-                    Verdict::Refused(refusal) => captured.last_refusal = Some(refusal),
-                }
+        let is_large = pending.writes() + changes.events.len() >= LARGE_COMMIT;
+        if is_large {
+            aftercare.wait();
+        }
+        database.set_checkpoints(!is_large)?;
+        file::write(&database.connection, |db| changes.write(db, &pending))?;
+        if is_large {
+            aftercare.start(database, (pending, changes));
+        }
+        Ok(())
+    }
+}
+
+impl Changes {
+    /// Events come only with a delta.
+    fn is_empty(&self) -> bool {
+        self.verdicts.is_empty() && self.notes.is_empty() && self.bad_messages.is_empty()
+    }
+
+    fn write(&self, db: &Connection, pending: &Pending) -> Result<(), Error> {
+        let mut captured = Captured::load(db)?;
+        pending.write(db, &mut captured)?;
+        events::append(db, captured.last_seq, &self.events)?;
+        captured.last_seq += self.events.len() as u64;
+        for verdict in &self.verdicts {
+            captured.stands_refused = matches!(verdict, Verdict::Refused(_));
+            match verdict {
+                Verdict::Good(good) => captured.last_good = Some(good.clone()),
+                Verdict::Refused(refusal) => captured.last_refusal = Some(refusal.clone()),
             }
-            for (name, value) in notes {
-                match value {
-                    Some(value) => captured.notes.insert(name, value),
-                    None => captured.notes.remove(&name),
-                };
-            }
-            bad_messages
-                .iter()
-                .try_for_each(|message| bad_messages::append(db, message))?;
-            captured.save(db)
-        })
+        }
+        for (name, value) in &self.notes {
+            match value {
+                Some(value) => captured.notes.insert(name.clone(), value.clone()),
+                None => captured.notes.remove(name),
+            };
+        }
+        for message in &self.bad_messages {
+            bad_messages::append(db, message)?;
+        }
+        captured.save(db)
     }
 }

@@ -11,16 +11,16 @@ use crate::Error;
 use crate::file::directory::{KEYS, VERSIONS, decode_id};
 use crate::file::documents::{Captured, Document};
 use crate::file::items::Fetched;
-use crate::file::{index, places};
+use crate::file::{Database, index, places};
 
 #[derive(Debug)]
 pub(super) struct View<'a> {
-    db: Mutex<&'a mut Connection>,
+    db: Mutex<&'a mut Database>,
     pub(super) pending: Pending,
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(db: &'a mut Connection) -> Self {
+    pub(super) fn new(db: &'a mut Database) -> Self {
         View {
             db: Mutex::new(db),
             pending: Pending::default(),
@@ -29,20 +29,22 @@ impl<'a> View<'a> {
 
     /// All reads share one SQLite transaction, since starting one costs system calls.
     fn stored<T>(&self, read: impl FnOnce(&Connection) -> Result<T, Error>) -> Result<T, Error> {
-        let db = self.db.lock().unwrap_or_else(PoisonError::into_inner);
+        let database = self.db.lock().unwrap_or_else(PoisonError::into_inner);
+        let db = &database.connection;
         if db.is_autocommit() {
             db.execute_batch("BEGIN")?;
         }
-        read(&db)
+        read(db)
     }
 
     /// Ends the reading, and lends the connection for a commit.
-    pub(super) fn stop_reading(&mut self) -> Result<(&Connection, &Pending), Error> {
-        let db = self.db.get_mut().unwrap_or_else(PoisonError::into_inner);
+    pub(super) fn stop_reading(&mut self) -> Result<&Database, Error> {
+        let database = self.db.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let db = &database.connection;
         if !db.is_autocommit() {
             db.execute_batch("ROLLBACK")?;
         }
-        Ok((db, &self.pending))
+        Ok(database)
     }
 
     pub(super) fn current_head(&self) -> Result<Option<String>, Error> {

@@ -3,6 +3,7 @@
 mod damage;
 mod delivery;
 mod file_sink;
+mod format;
 mod forms;
 mod growth;
 #[cfg(all(feature = "http", feature = "webhook", feature = "nats"))]
