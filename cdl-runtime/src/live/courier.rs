@@ -1,5 +1,6 @@
 //! Delivery beside capture: a thread for each sink, which reads the log and retries.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::thread::{self, Thread};
 use std::time::Instant;
 
@@ -37,7 +38,7 @@ struct Signals {
 /// The threads of a run. They are its own, since a runtime would wait for a sink that hangs.
 pub(super) struct Couriers {
     threads: Vec<Thread>,
-    results: mpsc::UnboundedReceiver<Result<(), Error>>,
+    results: mpsc::UnboundedReceiver<thread::Result<Result<(), Error>>>,
     signals: Signals,
     timing: Timing,
 }
@@ -56,15 +57,14 @@ impl Couriers {
         let spawn = |mut delivery: Delivery| {
             let (signals, report) = (signals.clone(), report.clone());
             let courier = thread::spawn(move || {
-                let result = carry(&mut delivery, timing, &signals);
-                if result
-                    .as_ref()
-                    .is_err_and(|error| error.kind() == ErrorKind::ClosedPipe)
-                {
+                // The delivery is dropped in here, so the state is free when the run returns.
+                let signals = &signals;
+                let work = AssertUnwindSafe(move || carry(&mut delivery, timing, signals));
+                let result = panic::catch_unwind(work);
+                // While capturing goes on, only a closed pipe or a panic ends a courier.
+                if !signals.ended.is_cancelled() {
                     signals.stop.cancel();
                 }
-                // The state must be free by the time the run returns.
-                drop(delivery);
                 report.send(result).ok();
             });
             courier.thread().clone()
@@ -111,7 +111,7 @@ impl Couriers {
 
     async fn gather(&mut self, outcome: &mut Result<(), Error>) {
         while let Some(result) = self.results.recv().await {
-            match result {
+            match result.unwrap_or_else(|sink_panic| panic::resume_unwind(sink_panic)) {
                 Err(error) if outcome.is_err() => tracing::error!("{error}"),
                 Err(error) => *outcome = Err(error),
                 Ok(()) => {}

@@ -2,7 +2,7 @@
 
 use cdl_expr::json::{self, Kind};
 use cdl_syntax::ast::Path;
-use reqwest::header::LINK;
+use reqwest::header::{HeaderMap, LINK};
 use url::Url;
 
 use super::link;
@@ -36,7 +36,7 @@ impl Paging {
     /// The page after `page`, in a snapshot that began at `first`.
     pub(super) fn next(&self, page: &Page, first: &Url) -> Result<Option<Url>, String> {
         let target = match self {
-            Paging::LinkHeader => linked(page)?,
+            Paging::LinkHeader => linked(&page.headers)?,
             Paging::UrlAt(path) => text_at(path, &page.body)?,
             Paging::CursorAt(path, parameter) => {
                 return Ok(
@@ -50,8 +50,8 @@ impl Paging {
     }
 }
 
-fn linked(page: &Page) -> Result<Option<String>, &'static str> {
-    for header in page.headers.get_all(LINK) {
+pub(super) fn linked(headers: &HeaderMap) -> Result<Option<String>, &'static str> {
+    for header in headers.get_all(LINK) {
         let header = String::from_utf8_lossy(header.as_bytes());
         if let Some(target) =
             link::next_target(&header).or(Err("its `Link` header is malformed"))?

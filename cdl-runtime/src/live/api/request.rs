@@ -8,6 +8,7 @@ use reqwest::{Client, Response, StatusCode};
 use url::Url;
 
 use super::config::Config;
+use super::paging::linked;
 use crate::live::backoff::Backoff;
 use crate::live::poll::Failure;
 use crate::live::{Error, Timing, address, http};
@@ -103,7 +104,7 @@ impl<'a> Fetcher<'a> {
     }
 
     async fn attempt(&mut self, url: &Url, conditions: &HeaderMap) -> Result<Option<Page>, Miss> {
-        let mut url = url.clone();
+        let (mut url, mut conditions) = (url.clone(), conditions.clone());
         for _ in 0..=MAX_REDIRECTS {
             let is_home = url.origin() == self.config.url.origin();
             let credentials = if is_home {
@@ -119,7 +120,11 @@ impl<'a> Fetcher<'a> {
             let response = request.send().await?;
             match response.status().as_u16() {
                 200 | 203 => return self.download(url, response).await.map(Some),
-                304 if !conditions.is_empty() => return Ok(None),
+                304 if !conditions.is_empty() => match linked(response.headers()) {
+                    Ok(None) => return Ok(None),
+                    // The one page is as it was, but now there is another behind it.
+                    _ => conditions.clear(),
+                },
                 301 | 302 | 303 | 307 | 308 => {
                     let target =
                         http::text(response.headers(), LOCATION).and_then(|to| resolve(&url, to));

@@ -201,6 +201,19 @@ fn a_snapshot_of_several_pages_is_never_conditional() {
 }
 
 #[test]
+fn an_unchanged_page_with_a_new_one_behind_it_is_read_again() {
+    let server = Server::scripted([
+        reply(200, &["ETag: \"1\""], orders([1])),
+        reply(304, &["Link: <?page=2>; rel=next"], ""),
+        page([1], 2),
+        ok(orders([2])),
+    ]);
+    let mut rig = rig(&server, "");
+    assert_eq!(rig.once(), added([1]));
+    assert_eq!(rig.once(), added([2]));
+}
+
+#[test]
 fn a_date_is_a_validator_only_once_its_second_is_past() {
     const MODIFIED: &str = "Mon, 05 Jan 2026 10:00:00 GMT";
     let dated = |now: &str| {

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::time::Duration;
 
-use cdl_runtime::Sink;
 use cdl_runtime::live::{HttpSink, NatsSink};
+use cdl_runtime::{Entry, Sink, SinkError};
 use serde_json::Value;
 
 use super::lines::feeding;
@@ -189,6 +189,26 @@ fn a_stop_does_not_wait_for_a_sink_that_hangs() {
         .find(|sink| sink.address.starts_with("http"))
         .unwrap();
     assert!(hung.backlog == 1 && hung.failure.is_none());
+}
+
+#[test]
+#[should_panic = "a fault in the host"]
+fn a_sink_that_panics_ends_the_run() {
+    struct Faulty;
+    impl Sink for Faulty {
+        fn address(&self) -> String {
+            "faulty".to_owned()
+        }
+
+        fn send(&mut self, _: &[Entry<'_>]) -> Result<(), SinkError> {
+            panic!("a fault in the host")
+        }
+    }
+    let rig = rig();
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    writeln!(writer, "{}", order(1, "new")).unwrap();
+    rig.run_to_end(rig.service().unwrap().input(reader).sink(Box::new(Faulty)))
+        .ok();
 }
 
 #[test]
