@@ -47,6 +47,11 @@ pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Flags {
+    /// Whether `--set` gives this setting.
+    pub(crate) fn overrides(&self, setting: &str) -> bool {
+        self.set.iter().any(|(name, _)| name == setting)
+    }
+
     /// Compiles the chosen capture with the overrides, printing its diagnostics.
     pub(crate) fn plan(&self, file: &CaptureFile) -> Result<Plan> {
         let mut capture = file.choose(self.capture.as_deref())?.clone();

@@ -3,6 +3,7 @@
 use std::fs::{self, OpenOptions};
 use std::path::Path;
 
+use cdl_runtime::live::{self, HttpSink, NatsSink, Timing};
 use cdl_runtime::{Delivery, Entry, ErrorKind, FileSink, Sink, SinkError, Store, StreamSink};
 
 use crate::failure::{Failure, Result};
@@ -11,16 +12,14 @@ use crate::progress::Progress;
 use crate::report::Report;
 use crate::state;
 
-const STANDARD_OUTPUT: &str = "-";
+pub(crate) const STANDARD_OUTPUT: &str = "-";
 
 pub(crate) fn open(to: &str, output: Option<Output>) -> Result<Box<dyn Sink>> {
     if to == STANDARD_OUTPUT {
         return Ok(Box::new(Printer::new(output)));
     }
     if let Some((scheme, _)) = to.split_once("://") {
-        return Err(Failure::Usage(format!(
-            "there is no sink for {scheme}:// addresses"
-        )));
+        return open_url(scheme, to);
     }
     let form = output.unwrap_or(Output::Json).form().unwrap_or_else(|| {
         Report::warning(&format!(
@@ -39,6 +38,17 @@ pub(crate) fn open(to: &str, output: Option<Output>) -> Result<Box<dyn Sink>> {
     match FileSink::open(to, form) {
         Ok(sink) => Ok(Box::new(sink)),
         Err(error) => Err(state::failed(to.as_ref(), &error)),
+    }
+}
+
+fn open_url(scheme: &str, url: &str) -> Result<Box<dyn Sink>> {
+    let wrong = |error: live::Error| Failure::Usage(error.to_string());
+    match scheme {
+        "http" | "https" => Ok(Box::new(HttpSink::new(url).map_err(wrong)?)),
+        "nats" | "tls" => Ok(Box::new(NatsSink::new(url).map_err(wrong)?)),
+        _ => Err(Failure::Usage(format!(
+            "there is no sink for {scheme}:// addresses; use http://, https://, nats:// or tls://"
+        ))),
     }
 }
 
@@ -89,7 +99,12 @@ impl<'a> Deliveries<'a> {
         for (mut delivery, start) in std::mem::take(&mut self.working) {
             let sending =
                 (delivery.address() != STANDARD_OUTPUT).then(|| Progress::spinner("delivering"));
-            let finished = delivery.finish();
+            // A network may be back in a moment; a full disk will not.
+            let finished = if delivery.address().contains("://") {
+                live::deliver(&mut delivery, Timing::default())
+            } else {
+                delivery.finish().map(drop)
+            };
             drop(sending);
             match finished {
                 Ok(_) => self.working.push((delivery, start)),
@@ -109,10 +124,7 @@ impl<'a> Deliveries<'a> {
     /// Says how to see what a closed pipe missed, and fails if any sink did.
     pub(crate) fn end(self, is_dry_run: bool) -> Result {
         if let Some(after) = self.unseen_after.filter(|_| !is_dry_run) {
-            let command = state::command("events", self.state, &["--after", &after.to_string()]);
-            Report::warning("the output was closed before every event was printed")
-                .hint(Some(&format!("see them with: {command}")))
-                .print();
+            report_closed_pipe(self.state, after);
         }
         if self.any_failed {
             Err(Failure::Reported)
@@ -120,4 +132,11 @@ impl<'a> Deliveries<'a> {
             Ok(())
         }
     }
+}
+
+pub(crate) fn report_closed_pipe(state: &Path, after: u64) {
+    let command = state::command("events", state, &["--after", &after.to_string()]);
+    Report::warning("the output was closed before every event was printed")
+        .hint(Some(&format!("see them with: {command}")))
+        .print();
 }

@@ -1,9 +1,11 @@
 //! `cdl run`
 
+mod live;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cdl_runtime::{Plan, Store, Timestamp};
+use cdl_runtime::{Context, Plan, Sink, Store, Timestamp};
 
 use crate::capture_file::CaptureFile;
 use crate::failure::{Failure, Result};
@@ -19,8 +21,8 @@ pub(crate) struct Args {
     /// A .cdl or .play file
     #[arg(value_name = "CAPTURE")]
     file: PathBuf,
-    /// The snapshots to apply, in order; - is standard input
-    #[arg(value_name = "SNAPSHOT", required = true)]
+    /// The snapshots to apply, in order; - is standard input. With none, the capture's source runs
+    #[arg(value_name = "SNAPSHOT")]
     snapshots: Vec<PathBuf>,
     /// The state file [default: NAME.db beside NAME.cdl, or NAME.CAPTURE.db if that has several]
     #[arg(long, value_name = "FILE")]
@@ -31,11 +33,13 @@ pub(crate) struct Args {
     /// Print the events on standard output, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Where events go: - for standard output, or a file; may be repeated
+    /// Where events go: - for standard output, a file, or an http(s):// or nats:// URL; may be repeated
     #[arg(long, value_name = "SINK", default_value = "-")]
     to: Vec<String>,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    live: live::LiveFlags,
 }
 
 pub(crate) fn run(args: Args) -> Result {
@@ -43,26 +47,10 @@ pub(crate) fn run(args: Args) -> Result {
     let plan = args.flags.plan(&file)?;
     let context = args.flags.context(&plan)?;
     let path = args.state_path(&file, &plan)?;
-    let failed = |error| state::failed(&path, &error);
-
-    let opened = if args.dry_run {
-        Store::dry_run(&path)
-    } else {
-        Store::open(&path)
-    };
-    let mut store = opened.map_err(failed)?;
-    store.check(&plan, &context).map_err(failed)?;
-    let to = if args.dry_run {
-        &["-".to_owned()][..]
-    } else {
-        &args.to[..]
-    };
-    args.refuse_inputs_as_sinks(to, &path)?;
-    let sinks = to
-        .iter()
-        .map(|to| sinks::open(to, args.flags.output))
-        .collect::<Result<_>>()?;
-
+    if args.snapshots.is_empty() {
+        return live::run(&args, &file, &plan, &context, &path);
+    }
+    let (store, sinks) = args.open(&plan, &context, &path, None)?;
     let deliveries = Deliveries::attach(&store, &path, sinks)?;
     let mut run = Run {
         args: &args,
@@ -84,6 +72,36 @@ pub(crate) fn run(args: Args) -> Result {
 }
 
 impl Args {
+    /// Opens the state and the sinks. `source_file` is what a live source reads.
+    fn open(
+        &self,
+        plan: &Plan,
+        context: &Context,
+        path: &Path,
+        source_file: Option<&Path>,
+    ) -> Result<(Store, Vec<Box<dyn Sink>>)> {
+        let failed = |error| state::failed(path, &error);
+
+        let opened = if self.dry_run {
+            Store::dry_run(path)
+        } else {
+            Store::open(path)
+        };
+        let mut store = opened.map_err(failed)?;
+        store.check(plan, context).map_err(failed)?;
+        let to = if self.dry_run {
+            &["-".to_owned()][..]
+        } else {
+            &self.to[..]
+        };
+        self.refuse_inputs_as_sinks(to, path, source_file)?;
+        let sinks = to
+            .iter()
+            .map(|to| sinks::open(to, self.flags.output))
+            .collect::<Result<_>>()?;
+        Ok((store, sinks))
+    }
+
     fn state_path(&self, file: &CaptureFile, plan: &Plan) -> Result<PathBuf> {
         match &self.state {
             Some(path) => Ok(path.clone()),
@@ -97,13 +115,19 @@ impl Args {
         }
     }
 
-    fn refuse_inputs_as_sinks(&self, to: &[String], state: &Path) -> Result {
+    fn refuse_inputs_as_sinks(
+        &self,
+        to: &[String],
+        state: &Path,
+        source_file: Option<&Path>,
+    ) -> Result {
         let inputs = self
             .snapshots
             .iter()
             .chain([&self.file])
             .map(Path::new)
-            .chain([state]);
+            .chain([state])
+            .chain(source_file);
         let files = inputs.filter(|input| input.is_file());
         let inputs: Vec<_> = files
             .filter_map(|input| fs::canonicalize(input).ok())

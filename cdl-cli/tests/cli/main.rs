@@ -5,6 +5,7 @@ mod diff;
 mod eval;
 mod fmt;
 mod general;
+mod live;
 mod lsp;
 #[cfg(unix)]
 mod manual;

@@ -1,0 +1,220 @@
+//! `cdl run CAPTURE` with no snapshot: the capture's own source, until it ends or a signal comes.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use cdl_runtime::live::{Error, Options, Service, Totals};
+use cdl_runtime::{Context, ErrorKind, Plan, Store};
+use cdl_syntax::Diagnostic;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
+
+use super::Args;
+use crate::capture_file::CaptureFile;
+use crate::failure::{Failure, Result};
+use crate::observing::assignment;
+use crate::report::{self, Report};
+use crate::{sinks, state};
+
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Running the capture's own source")]
+pub(super) struct LiveFlags {
+    /// Poll once, or read the messages that the broker holds now, and exit
+    #[arg(long, conflicts_with = "snapshots")]
+    once: bool,
+    /// The base URL of the service that `api NAME` names; may be repeated
+    #[arg(long, value_name = "NAME=URL", conflicts_with = "snapshots")]
+    api: Vec<String>,
+    /// How much to log on standard error
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        default_value = "info",
+        conflicts_with = "snapshots"
+    )]
+    log: Level,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Level {
+    Off,
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+pub(super) fn run(
+    args: &Args,
+    file: &CaptureFile,
+    plan: &Plan,
+    context: &Context,
+    path: &Path,
+) -> Result {
+    let failed = |error| failed(file, path, &error);
+    let mut service =
+        Service::new(plan.clone(), context.clone(), options(args)?).map_err(failed)?;
+    let (store, sinks) = args.open(plan, context, path, service.path())?;
+    for sink in sinks {
+        service = service.sink(sink);
+    }
+    let printed_before = printed(&store).map_err(|error| state::failed(path, &error))?;
+    start_log(args.live.log);
+    let served = serve(service, store)
+        .map_err(|error| Failure::Invalid(format!("cannot start: {error}")))?;
+    match served {
+        Ok(Some(Totals {
+            refused: refused @ 1..,
+            ..
+        })) => {
+            let command = state::command("status", path, &["--bad-messages"]);
+            let hint = (!args.dry_run).then(|| format!("see them with: {command}"));
+            Report::error(&format!(
+                "the input had {}",
+                state::counted(refused, "bad message")
+            ))
+            .hint(hint.as_deref())
+            .print();
+            Err(Failure::Reported)
+        }
+        Ok(_) => Ok(()),
+        Err(error)
+            if error
+                .runtime()
+                .is_some_and(|error| error.kind() == ErrorKind::ClosedPipe) =>
+        {
+            if !args.dry_run {
+                sinks::report_closed_pipe(path, printed_before);
+            }
+            Ok(())
+        }
+        Err(error) => Err(failed(error)),
+    }
+}
+
+fn options(args: &Args) -> Result<Options> {
+    let mut options = Options::default();
+    // Clap would quote a wrong value, and this one may hold a password.
+    let apis = args
+        .live
+        .api
+        .iter()
+        .map(|text| assignment(text))
+        .collect::<Result<_, _>>();
+    options.apis = apis.map_err(|_| Failure::Usage("--api takes NAME=URL".into()))?;
+    if !args.flags.overrides("path") {
+        options.folder = args.file.parent().map(PathBuf::from).unwrap_or_default();
+    }
+    options.once = args.live.once;
+    options.baseline = args.baseline;
+    options.force = args.flags.force;
+    options.at = args.flags.at;
+    Ok(options)
+}
+
+/// The last event that standard output has had.
+fn printed(store: &Store) -> Result<u64, cdl_runtime::Error> {
+    let status = store.log()?.status()?;
+    let output = status
+        .sinks
+        .iter()
+        .find(|sink| sink.address == sinks::STANDARD_OUTPUT);
+    Ok(output.map_or(status.pruned_seq, |sink| sink.position))
+}
+
+/// Only our own lines, since those of the network libraries quote URLs and payloads.
+fn start_log(level: Level) {
+    let level = match level {
+        Level::Off => LevelFilter::OFF,
+        Level::Error => LevelFilter::ERROR,
+        Level::Warn => LevelFilter::WARN,
+        Level::Info => LevelFilter::INFO,
+        Level::Debug => LevelFilter::DEBUG,
+    };
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("cdl_runtime", level))
+        .init();
+}
+
+/// Gives the totals of a run that ended by itself, and none of one that a signal stopped.
+fn serve(service: Service, store: Store) -> io::Result<Result<Option<Totals>, Error>> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let served = runtime.block_on(async {
+        let mut next_signal = listen_for_signals()?;
+        let mut was_stopped = false;
+        let stop = async {
+            next_signal().await;
+            was_stopped = true;
+        };
+        let mut again = listen_for_signals()?;
+        let impatience = async {
+            again().await;
+            again().await;
+        };
+        let result = tokio::select! {
+            result = service.run(store, stop) => result,
+            () = impatience => std::process::exit(INTERRUPTED),
+        };
+        Ok(result.map(|totals| (!was_stopped).then_some(totals)))
+    });
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    served
+}
+
+#[cfg(unix)]
+fn listen_for_signals() -> io::Result<impl AsyncFnMut()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move || {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn listen_for_signals() -> io::Result<impl AsyncFnMut()> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move || {
+        interrupt.recv().await;
+    })
+}
+
+fn failed(file: &CaptureFile, path: &Path, error: &Error) -> Failure {
+    match (error.span(), error.runtime()) {
+        (Some(span), _) => {
+            let mut diagnostic = Diagnostic::error(error.code(), span, error.message());
+            if let Some(hint) = error.hint() {
+                diagnostic = diagnostic.with_hint(hint);
+            }
+            report::diagnostics(&file.source, &[diagnostic]).ok();
+        }
+        (_, Some(cause)) if cause.is_refusal() => {
+            let whole = format!("refused the snapshot: {cause}");
+            let message = whole
+                .rsplit_once("\nhelp: ")
+                .map_or(&*whole, |(message, _)| message);
+            Report::error(message)
+                .code(error.code())
+                .hint(error.hint())
+                .print();
+        }
+        (_, Some(cause)) => return state::failed(path, cause),
+        _ => Report::error(error.message())
+            .code(error.code())
+            .hint(error.hint())
+            .print(),
+    }
+    Failure::Reported
+}
