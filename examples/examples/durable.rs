@@ -20,7 +20,13 @@ impl Sink for Warehouse {
             return Err(SinkError::failed("it is closed for stocktaking"));
         }
         for event in events {
-            println!("{} {} {} {}", event.seq(), event.name(), event.key(), event.data_json());
+            println!(
+                "{} {} {} {}",
+                event.seq(),
+                event.name(),
+                event.key(),
+                event.data_json()
+            );
         }
         Ok(())
     }
