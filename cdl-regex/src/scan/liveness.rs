@@ -153,7 +153,9 @@ impl Cache {
     }
 
     fn bytes(&self) -> usize {
-        2 * size_of_val(&*self.words) + size_of_val(&*self.steps)
+        2 * size_of_val(&*self.words)
+            + size_of_val(&*self.steps)
+            + self.numbers.capacity() * size_of::<(Box<[u64]>, u32)>()
     }
 }
 

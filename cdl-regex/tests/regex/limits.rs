@@ -84,11 +84,13 @@ fn the_depth_limit_fits_a_small_stack() {
         ("(", "x|y)*", 5),
     ];
     for (open, close, levels) in shapes {
-        let thread = std::thread::Builder::new().stack_size(1 << 20);
-        thread
-            .spawn(move || exercise(open, close, levels))
-            .unwrap()
-            .join()
-            .unwrap();
+        // A new thread may be given a finished test's larger stack, unless it asks for more still.
+        const FILLED: usize = 4 << 20;
+        let thread = std::thread::Builder::new().stack_size(FILLED + (1 << 20));
+        let work = move || {
+            std::hint::black_box(&mut [0_u8; FILLED]);
+            exercise(open, close, levels);
+        };
+        thread.spawn(work).unwrap().join().unwrap();
     }
 }

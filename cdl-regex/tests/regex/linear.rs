@@ -69,6 +69,22 @@ fn many_hard_stretches_are_linear_together() {
 }
 
 #[test]
+fn a_search_that_rereads_only_after_some_matches_is_linear() {
+    // Long enough for the proof that searches settle to be tried, which must fail for each.
+    for (pattern, unit) in [
+        (r"\bx(?:.*!)?", "x "),
+        ("(?m)^x(?s:.*!)?", "x\n"),
+        ("x(?:.{20}.*!)?", "x"),
+    ] {
+        let (regex, text) = (regex(pattern), unit.repeat(6000));
+        assert!(
+            steps(&regex, &text, Method::Adaptive) <= step_bound(&regex, &text),
+            "{pattern}"
+        );
+    }
+}
+
+#[test]
 fn ordinary_patterns_are_read_about_once() {
     let text = r#"<b>ada@example.org</b> paid "12.50" on 2026-01-31, "#.repeat(200);
     for pattern in [
@@ -83,15 +99,32 @@ fn ordinary_patterns_are_read_about_once() {
     }
 }
 
-#[test]
-fn full_caches_change_no_match() {
-    // Reading either way, an automaton must remember 17 bytes of this text, which seldom repeats.
+/// A random text of `a` and `b`, on which an automaton that remembers many bytes seldom repeats.
+fn coin_tosses(count: usize) -> String {
     let mut state = 1_u32;
-    let mut coin = || {
+    let toss = |_| {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         if state >> 31 == 0 { 'a' } else { 'b' }
     };
-    let text: String = (0..40_000).map(|_| coin()).collect();
+    (0..count).map(toss).collect()
+}
+
+#[test]
+fn sharing_work_takes_the_stated_memory() {
+    // The many distinct letters make each remembered step large: all together would take 16 MB.
+    let letters: String = ('c'..='z').chain('A'..='Z').chain('0'..='9').collect();
+    let (regex, text) = (
+        regex(&format!("[ab]{{20}}a|{letters}")),
+        coin_tosses(20_000),
+    );
+    let peak = allocation_counter::measure(|| assert!(steps(&regex, &text, Method::Sharing) > 0));
+    let bound = (4 << 20) + (text.len().isqrt() + 64) * (regex.size() + (8 << 10));
+    assert!(peak.bytes_max <= bound as u64, "{} bytes", peak.bytes_max);
+}
+
+#[test]
+fn full_caches_change_no_match() {
+    let text = coin_tosses(40_000);
     let regex = regex("[ab]*a[ab]{16}c|([ab]{16}a)");
     let mut expected = Vec::new();
     let mut at = 0;
