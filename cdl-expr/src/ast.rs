@@ -15,6 +15,8 @@
 //! # Ok::<(), cdl_expr::Error>(())
 //! ```
 
+use std::sync::Arc;
+
 use crate::{Duration, Span, Text};
 
 /// A piece of syntax and where it was written. `==` ignores the span.
@@ -35,8 +37,9 @@ impl<T: PartialEq> PartialEq for Spanned<T> {
 /// An expression.
 pub type Expr = Spanned<ExprKind>;
 
-/// The forms of an expression.
-#[derive(Debug, Clone, PartialEq)]
+/// The forms of an expression. Single operands are shared, so that cloning a deep tree takes
+/// little stack. For the same reason, `Debug` shows the canonical text.
+#[derive(Clone, PartialEq)]
 pub enum ExprKind {
     /// `null`, `true`, `12`, `1.5`, `'text'` or `1h30m`.
     Literal(Literal),
@@ -49,36 +52,36 @@ pub enum ExprKind {
     /// `base.name[index]`
     Access {
         /// What is read from.
-        base: Box<Expr>,
+        base: Arc<Expr>,
         /// One or more members and indexes.
         steps: Vec<Spanned<Step>>,
     },
     /// `input | first | second(argument)`
     Filtered {
         /// What goes into the first filter.
-        input: Box<Expr>,
+        input: Arc<Expr>,
         /// One or more filters.
         filters: Vec<Spanned<FilterCall>>,
     },
     /// `-operand`
-    Negate(Box<Expr>),
+    Negate(Arc<Expr>),
     /// `not operand`
-    Not(Box<Expr>),
+    Not(Arc<Expr>),
     /// `a + b - c` or `a * b / c`, from left to right.
     Arithmetic {
         /// The first operand.
-        first: Box<Expr>,
+        first: Arc<Expr>,
         /// One or more further operands, whose operators all have one precedence.
         rest: Vec<Term>,
     },
     /// `left < right`
     Compare {
         /// The left operand.
-        left: Box<Expr>,
+        left: Arc<Expr>,
         /// The comparison.
         operator: Comparison,
         /// The right operand.
-        right: Box<Expr>,
+        right: Arc<Expr>,
     },
     /// `a and b and c`, with two or more operands.
     And(Vec<Expr>),
@@ -89,7 +92,7 @@ pub enum ExprKind {
         /// One or more branches, in the order of testing.
         branches: Vec<Branch>,
         /// The value when no condition holds.
-        otherwise: Box<Expr>,
+        otherwise: Arc<Expr>,
     },
 }
 

@@ -125,6 +125,12 @@ impl Display for ExprKind {
     }
 }
 
+impl fmt::Debug for ExprKind {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "`{self}`")
+    }
+}
+
 impl Display for Literal {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,7 +1,5 @@
 //! `+ - * / // %` and negation.
 
-use std::borrow::Cow;
-
 use crate::ast::Arithmetic::{self, Add, Divide, FloorDivide, Multiply, Remainder, Subtract};
 use crate::error::{Error, ErrorKind, Result, quote};
 use crate::kinds::Kinds;
@@ -10,68 +8,62 @@ use crate::{Duration, Number, Value, type_errors};
 
 /// A chain of arithmetic so far. Joined strings and lists grow in place, so that a long chain
 /// takes linear time.
-pub(super) enum Total<'a> {
-    Value(Cow<'a, Value>),
+pub(super) enum Total {
+    Value(Value),
     String(String),
     List(Vec<Value>),
 }
 
-impl<'a> Total<'a> {
-    #[inline]
-    pub(super) fn new(first: Cow<'a, Value>) -> Self {
-        Self::Value(first)
+impl Default for Total {
+    fn default() -> Self {
+        Self::Value(Value::Null)
     }
+}
 
-    #[inline]
-    pub(super) fn apply(
+impl Total {
+    /// Takes the next operand, of which the first has no operator.
+    pub(super) fn take(
         &mut self,
-        operator: Arithmetic,
-        right: &Value,
+        operator: Option<Arithmetic>,
+        right: Value,
         budget: &mut Budget<'_>,
     ) -> Result<()> {
-        match self {
-            Self::Value(left) if !matches!(**left, Value::String(_) | Value::List(_)) => {
-                *left = Cow::Owned(calculate(operator, left, right, budget)?);
-                Ok(())
-            }
-            _ => self.join(operator, right, budget),
-        }
-    }
-
-    fn join(&mut self, operator: Arithmetic, right: &Value, budget: &mut Budget<'_>) -> Result<()> {
-        if let Self::Value(first) = self {
-            let first = std::mem::take(first);
-            *self = if first.as_str().is_some() {
-                Self::String(String::new())
-            } else {
-                Self::List(Vec::new())
+        if operator.is_none() {
+            *self = match right {
+                Value::String(_) => Self::String(String::new()),
+                Value::List(_) => Self::List(Vec::new()),
+                _ => Self::Value(right.clone()),
             };
-            self.join(Add, &first, budget)?;
         }
-        match (self, operator, right) {
-            (Self::String(text), Add, Value::String(more)) => {
+        match (self, operator, &right) {
+            (Self::Value(_), None, _) => Ok(()),
+            (Self::Value(left), Some(operator), _) => {
+                calculate(operator, left, &right, budget).map(|result| *left = result)
+            }
+            (Self::String(text), None | Some(Add), Value::String(more)) => {
                 budget.charge(more.len()).map(|()| text.push_str(more))
             }
-            (Self::List(items), Add, Value::List(more)) => budget
-                .charge_value(right, 0)
+            (Self::List(items), None | Some(Add), Value::List(more)) => budget
+                .charge_value(&right, 0)
                 .map(|()| items.extend_from_slice(more)),
-            (Self::String(_), ..) => Err(type_errors::arithmetic(
-                operator,
-                Kinds::STRING,
-                Kinds::of(right),
-            )),
-            _ => Err(type_errors::arithmetic(
-                operator,
-                Kinds::LIST,
-                Kinds::of(right),
-            )),
+            (joined, ..) => {
+                let left = if matches!(joined, Self::String(_)) {
+                    Kinds::STRING
+                } else {
+                    Kinds::LIST
+                };
+                Err(type_errors::arithmetic(
+                    operator.unwrap_or(Add),
+                    left,
+                    Kinds::of(&right),
+                ))
+            }
         }
     }
 
-    #[inline]
     pub(super) fn finish(self) -> Value {
         match self {
-            Self::Value(value) => value.into_owned(),
+            Self::Value(value) => value,
             Self::String(text) => text.into(),
             Self::List(items) => items.into(),
         }
@@ -111,21 +103,69 @@ pub(crate) fn calculate(
     };
     budget.charge_number(left)?;
     budget.charge_number(right)?;
-    match (left.as_i64(), right.as_i64()) {
-        (Some(left), Some(right)) => ints(operator, left, right),
-        _ => floats(operator, float(left)?, float(right)?),
+    Machine::new(left)?
+        .apply(operator, Machine::new(right)?)
+        .map(Value::from)
+}
+
+/// A number as arithmetic sees it.
+#[derive(Clone, Copy)]
+pub(super) enum Machine {
+    Int(i64),
+    /// Always finite.
+    Float(f64),
+}
+
+impl Machine {
+    /// An integer that does not fit an int is never rounded to a float.
+    #[inline]
+    pub(super) fn new(number: &Number) -> Result<Self> {
+        let converted = if number.is_int() {
+            number.as_i64().map(Self::Int)
+        } else {
+            number.as_f64().map(Self::Float)
+        };
+        converted.ok_or_else(|| too_large(number))
+    }
+
+    #[inline]
+    pub(super) fn apply(self, operator: Arithmetic, right: Self) -> Result<Self> {
+        match (self, right) {
+            (Self::Int(left), Self::Int(right)) if operator != Divide => {
+                ints(operator, left, right).map(Self::Int)
+            }
+            _ => floats(operator, self.to_float(), right.to_float()).map(Self::Float),
+        }
+    }
+
+    #[inline]
+    fn to_float(self) -> f64 {
+        match self {
+            Self::Int(int) => int as f64,
+            Self::Float(float) => float,
+        }
     }
 }
 
+impl From<Machine> for Value {
+    #[inline]
+    fn from(number: Machine) -> Self {
+        match number {
+            Machine::Int(int) => int.into(),
+            Machine::Float(float) => Number::from_f64(float).into(),
+        }
+    }
+}
+
+/// Any operator but `/`, which gives a float.
 #[inline]
-fn ints(operator: Arithmetic, left: i64, right: i64) -> Result<Value> {
+fn ints(operator: Arithmetic, left: i64, right: i64) -> Result<i64> {
     let result = match operator {
         Add => left.checked_add(right),
         Subtract => left.checked_sub(right),
         Multiply => left.checked_mul(right),
-        Divide => return floats(Divide, left as f64, right as f64),
         _ if right == 0 => return Err(zero_divisor()),
-        FloorDivide | Remainder => {
+        _ => {
             let remainder = left.wrapping_rem(right);
             let rounded_up = remainder != 0 && (remainder < 0) != (right < 0);
             if operator == Remainder {
@@ -140,23 +180,27 @@ fn ints(operator: Arithmetic, left: i64, right: i64) -> Result<Value> {
             }
         }
     };
-    result
-        .map(Value::from)
-        .ok_or_else(|| out_of_range("an int"))
+    result.ok_or_else(|| out_of_range("an int"))
 }
 
 #[inline]
-fn floats(operator: Arithmetic, left: f64, right: f64) -> Result<Value> {
-    finite(match operator {
+fn floats(operator: Arithmetic, left: f64, right: f64) -> Result<f64> {
+    let result = match operator {
         Add => left + right,
         Subtract => left - right,
         Multiply => left * right,
         _ if right == 0.0 => return Err(zero_divisor()),
         Divide => left / right,
-        // Flooring the rounded quotient would disagree with `%`, as in `1 // 0.1`.
+        // Flooring the rounded quotient would disagree with `%`, as in `1 // 0.1`. Adding zero
+        // drops the sign of a negative zero.
         FloorDivide => ((left - float_remainder(left, right)) / right).round() + 0.0,
         Remainder => float_remainder(left, right),
-    })
+    };
+    if result.is_finite() {
+        Ok(result)
+    } else {
+        Err(out_of_range("a float"))
+    }
 }
 
 fn float_remainder(left: f64, right: f64) -> f64 {
@@ -185,7 +229,7 @@ fn times(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value> {
             duration(left.checked_sub(*right))
         }
         (Value::Duration(left), Divide, Value::Duration(right)) => {
-            finite(left.checked_ratio(*right).ok_or_else(zero_divisor)?)
+            Ok(Machine::Float(left.checked_ratio(*right).ok_or_else(zero_divisor)?).into())
         }
         (Value::Duration(length), Multiply, Value::Number(factor))
         | (Value::Number(factor), Multiply, Value::Duration(length))
@@ -209,8 +253,9 @@ fn times(operator: Arithmetic, left: &Value, right: &Value) -> Result<Value> {
 
 pub(crate) fn negate(operand: &Value) -> Result<Value> {
     match operand {
-        Value::Number(number) if number.is_int() => ints(Subtract, 0, int(number)?),
-        Value::Number(number) => finite(-float(number)?),
+        Value::Number(number) => Machine::new(number)?
+            .apply(Multiply, Machine::Int(-1))
+            .map(Value::from),
         Value::Duration(length) => duration(length.checked_neg()),
         _ => Err(type_errors::negation(Kinds::of(operand))),
     }
@@ -218,23 +263,6 @@ pub(crate) fn negate(operand: &Value) -> Result<Value> {
 
 fn int(number: &Number) -> Result<i64> {
     number.as_i64().ok_or_else(|| too_large(number))
-}
-
-/// A float operand. An integer that does not fit an int is never rounded to one.
-#[inline]
-fn float(number: &Number) -> Result<f64> {
-    if number.is_int() {
-        int(number).map(|int| int as f64)
-    } else {
-        number.as_f64().ok_or_else(|| too_large(number))
-    }
-}
-
-#[inline]
-fn finite(result: f64) -> Result<Value> {
-    Number::from_f64(result)
-        .map(Value::Number)
-        .ok_or_else(|| out_of_range("a float"))
 }
 
 fn duration(result: Option<Duration>) -> Result<Value> {

@@ -8,6 +8,7 @@ mod render;
 
 use std::borrow::Cow;
 
+use arithmetic::{Machine, Total};
 pub(crate) use arithmetic::{calculate, negate, result_kind};
 pub use bindings::Bindings;
 use bindings::NULL;
@@ -188,11 +189,12 @@ impl<'a> Evaluator<'a> {
     fn compare(
         &mut self,
         operator: Comparison,
-        [left, right]: &[Node; 2],
+        operands: &[Node; 2],
         span: Span,
         scope: Scope<'_>,
     ) -> Result<bool> {
-        let (left, right) = (self.value(left, scope)?, self.value(right, scope)?);
+        let left = self.value(&operands[0], scope)?;
+        let right = self.value(&operands[1], scope)?;
         compare::compare(operator, &left, &right, &mut self.budget).map_err(|error| error.at(span))
     }
 
@@ -220,12 +222,62 @@ impl<'a> Evaluator<'a> {
         operators: &[Arithmetic],
         scope: Scope<'_>,
     ) -> Result<Value> {
-        let mut total = arithmetic::Total::new(self.value(&operands[0], scope)?);
-        for (at, &operator) in operators.iter().enumerate() {
-            let operand = &operands[at + 1];
-            let value = self.value(operand, scope)?;
+        match self.plain_arithmetic(operands, operators, scope) {
+            Some(number) => Ok(number.into()),
+            None => self.any_arithmetic(operands, operators, scope),
+        }
+    }
+
+    /// The usual case, without a `Value` for each step: literals and paths that are ordinary
+    /// numbers. It gives up on anything else, errors included.
+    fn plain_arithmetic(
+        &self,
+        operands: &[Node],
+        operators: &[Arithmetic],
+        scope: Scope<'_>,
+    ) -> Option<Machine> {
+        let mut total = self.plain_number(&operands[0], scope)?;
+        for (&operator, operand) in operators.iter().zip(&operands[1..]) {
+            total = total
+                .apply(operator, self.plain_number(operand, scope)?)
+                .ok()?;
+        }
+        Some(total)
+    }
+
+    #[inline]
+    fn plain_number(&self, node: &Node, scope: Scope<'_>) -> Option<Machine> {
+        match &node.op {
+            Op::Arithmetic(operands, operators) => {
+                self.plain_arithmetic(operands, operators, scope)
+            }
+            _ => Machine::new(
+                self.peek(node, scope)?
+                    .as_number()
+                    .filter(|number| number.written_len() == 0)?,
+            )
+            .ok(),
+        }
+    }
+
+    fn any_arithmetic(
+        &mut self,
+        operands: &[Node],
+        operators: &[Arithmetic],
+        scope: Scope<'_>,
+    ) -> Result<Value> {
+        let mut total = Total::default();
+        for (at, operand) in operands.iter().enumerate() {
+            let value = match &operand.op {
+                // Trying the plain way again at each level would take quadratic time.
+                Op::Arithmetic(operands, operators) => {
+                    self.any_arithmetic(operands, operators, scope)
+                }
+                _ => self.owned(operand, scope),
+            };
+            let operator = operators[..at].last().copied();
             total
-                .apply(operator, &value, &mut self.budget)
+                .take(operator, value?, &mut self.budget)
                 .map_err(|error| error.at(operands[0].span.to(operand.span)))?;
         }
         Ok(total.finish())

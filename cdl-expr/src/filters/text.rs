@@ -161,8 +161,10 @@ fn change_case(
 
 fn replace(call: &mut Call<'_, '_>) -> Result<Value> {
     let (text, old, new) = (call.text(), call.text_argument(0), call.text_argument(1));
-    call.budget
-        .charge_each(text.matches(old).count(), new.len() + 1)?;
+    if new.len() > old.len() {
+        call.budget
+            .charge_each(text.matches(old).count(), new.len())?;
+    }
     Ok(text.replace(old, new).into())
 }
 

@@ -1,6 +1,7 @@
 //! The expression grammar, from an operand down.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use nom::bytes::complete::tag;
 use nom::character::complete::{char, space0, space1};
@@ -13,7 +14,7 @@ use crate::ast::{Expr, ExprKind, FilterCall, Literal, MapEntry, Root, Spanned, S
 use crate::error::{Result, did_you_mean, quote};
 
 /// Builds the node of a prefix operator.
-type Prefix = fn(Box<Expr>) -> ExprKind;
+type Prefix = fn(Arc<Expr>) -> ExprKind;
 
 impl Cursor<'_> {
     pub(super) fn whole_expression(mut self) -> Result<Expr> {

@@ -8,7 +8,7 @@ use super::{Compiled, FilterStep, Input, Node, Op, Read, Variable};
 use crate::ast::{Expr, ExprKind, FilterCall, Literal, Root, Spanned, Step};
 use crate::error::{Error, ErrorKind, Result, did_you_mean, quote};
 use crate::filters::{Filter, Pattern, check_time_pattern, compile_regex};
-use crate::limits::{Budget, STEP};
+use crate::limits::{Budget, SLOT, STEP};
 use crate::parse::span_in_literal;
 use crate::source::Source;
 use crate::{Environment, Map, Number, Span, Template, Text, Value};
@@ -21,8 +21,9 @@ pub(crate) struct Compiler<'a> {
     /// The texts that include it, outermost first, each with its include tag.
     pub(super) includers: Vec<(Arc<Source>, Span)>,
     pub(super) loaded: HashMap<String, Template>,
-    /// The names of the open `#each` blocks, outermost first.
-    pub(super) locals: Vec<Text>,
+    /// The open `#each` blocks, outermost first: each one's name, and at least the length of the
+    /// path that it stands for.
+    pub(super) locals: Vec<(Text, usize)>,
     /// The cost of running what has been compiled of the current block.
     pub(super) cost: usize,
     inputs: Vec<Input>,
@@ -90,16 +91,25 @@ impl<'a> Compiler<'a> {
         self.count(0, span).map(|()| Node { op, span })
     }
 
-    // Every level of nesting passes through here up to nine times, so the frame is kept small.
+    /// Works from a list of tasks, since a tree can be nine nodes deep for each level of nesting.
     pub(crate) fn expression(&mut self, expression: &Expr) -> Result<Node> {
-        if let ExprKind::Access { base, steps } = &expression.kind {
-            return self.access(base, steps, expression.span);
+        let (mut tasks, mut nodes) = (vec![Task::Visit(expression)], Vec::new());
+        while let Some(task) = tasks.pop() {
+            let node = match task {
+                Task::Visit(expression) => {
+                    tasks.push(Task::Combine(expression, nodes.len()));
+                    tasks.extend(operands(expression).into_iter().rev());
+                    continue;
+                }
+                Task::Combine(expression, first) => {
+                    self.combine(expression, nodes.split_off(first))
+                }
+                Task::Path(root, span, members) => self.path(root, span, members),
+                Task::Member(name, span) => self.string(name, span),
+            };
+            nodes.push(node?);
         }
-        let mut nodes = Vec::new();
-        for operand in operands(&expression.kind) {
-            nodes.push(self.expression(operand)?);
-        }
-        self.combine(expression, nodes)
+        Ok(nodes.remove(0))
     }
 
     /// Builds the node of `expression` from those of its operands.
@@ -114,7 +124,12 @@ impl<'a> Compiler<'a> {
             }
             ExprKind::Literal(Literal::Duration(duration)) => Op::Constant((*duration).into()),
             ExprKind::Literal(Literal::String(text)) => return self.string(text, span),
-            ExprKind::Binding(root) => return self.path(root, span, &[]).map(|(node, _)| node),
+            ExprKind::Binding(_) | ExprKind::Access { .. } if operands.len() == 1 => {
+                operands.remove(0).op
+            }
+            ExprKind::Binding(_) | ExprKind::Access { .. } => {
+                Op::Access(operands.remove(0).into(), operands)
+            }
             ExprKind::List(_) => list(operands),
             ExprKind::Map(entries) => {
                 self.count(entries.iter().map(|entry| entry.key.kind.len()).sum(), span)?;
@@ -123,7 +138,7 @@ impl<'a> Compiler<'a> {
                     operands,
                 )
             }
-            ExprKind::Access { .. } => unreachable!("a path has no operands to combine"),
+
             ExprKind::Filtered { filters, .. } => self.filtered(filters, operands)?,
             ExprKind::Negate(_) => negate(operands.remove(0)),
             ExprKind::Not(_) => Op::Not(operands.remove(0).into()),
@@ -153,8 +168,13 @@ impl<'a> Compiler<'a> {
             .locals
             .iter()
             .rev()
-            .position(|name| name == root.as_str())
+            .position(|(name, _)| name == root.as_str())
         {
+            // `references` spells the path out for each use.
+            let (_, path_length) = self.locals[self.locals.len() - 1 - distance];
+            self.budget
+                .charge_each(path_length, 2 * SLOT)
+                .map_err(|error| error.at(span))?;
             return Ok(Variable::Local(distance));
         }
         let slot = self
@@ -171,37 +191,13 @@ impl<'a> Compiler<'a> {
         Ok(Variable::Input(*slot))
     }
 
-    /// Compiles a path. Its base is not an operand like others, since a `$` source and its first
-    /// member are one input.
-    fn access(&mut self, base: &Expr, steps: &[Spanned<Step>], span: Span) -> Result<Node> {
-        let (mut node, steps) = match &base.kind {
-            ExprKind::Binding(root) => self.path(root, base.span, steps)?,
-            _ => (self.expression(base)?, steps),
-        };
-        let mut indexes = Vec::new();
-        for step in steps {
-            let index = match &step.kind {
-                Step::Member(name) => self.string(name, step.span),
-                Step::Index(index) => self.expression(index),
-            };
-            indexes.push(index?);
-        }
-        if indexes.is_empty() {
-            node.span = span;
-            return Ok(node);
-        }
-        self.node(Op::Access(node.into(), indexes), span)
-    }
-
-    /// Compiles a root and the members written out after it, and gives the steps that remain.
-    fn path<'s>(
+    /// Compiles a root and the members written out after it.
+    fn path(
         &mut self,
         root: &Root,
         mut span: Span,
-        steps: &'s [Spanned<Step>],
-    ) -> Result<(Node, &'s [Spanned<Step>])> {
-        let mut members: Vec<_> = steps.iter().map_while(written_member).collect();
-        let rest = &steps[members.len()..];
+        mut members: Vec<Spanned<Text>>,
+    ) -> Result<Node> {
         let whole = members.last().map_or(span, |last| span.to(last.span));
         self.count(
             members.iter().map(|member| STEP + member.kind.len()).sum(),
@@ -214,13 +210,10 @@ impl<'a> Compiler<'a> {
             first = Some(member.kind);
         }
         let variable = self.variable(root, first, span)?;
-        Ok((
-            Node {
-                op: Op::Read(Read { variable, members }),
-                span: whole,
-            },
-            rest,
-        ))
+        Ok(Node {
+            op: Op::Read(Read { variable, members }),
+            span: whole,
+        })
     }
 
     fn filtered(&mut self, calls: &[Spanned<FilterCall>], operands: Vec<Node>) -> Result<Op> {
@@ -285,29 +278,60 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// The subexpressions of anything but a path, in the order of the text.
-fn operands(kind: &ExprKind) -> Vec<&Expr> {
-    match kind {
-        ExprKind::Literal(_) | ExprKind::Binding(_) | ExprKind::Access { .. } => Vec::new(),
-        ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) => all.iter().collect(),
-        ExprKind::Map(entries) => entries.iter().map(|entry| &entry.value).collect(),
-        ExprKind::Filtered { input, filters } => once(&**input)
-            .chain(filters.iter().flat_map(|call| &call.kind.arguments))
-            .collect(),
-        ExprKind::Negate(operand) | ExprKind::Not(operand) => vec![operand],
-        ExprKind::Arithmetic { first, rest } => once(&**first)
-            .chain(rest.iter().map(|term| &term.operand))
-            .collect(),
-        ExprKind::Compare { left, right, .. } => vec![left, right],
+enum Task<'a> {
+    Visit(&'a Expr),
+    /// Replaces the finished nodes from this position on by that of the expression.
+    Combine(&'a Expr, usize),
+    /// A root and its members are one operand, since a `$` source and its first member are one input.
+    Path(&'a Root, Span, Vec<Spanned<Text>>),
+    Member(&'a Text, Span),
+}
+
+/// A task for each operand, in the order of the text.
+fn operands(expression: &Expr) -> Vec<Task<'_>> {
+    fn visit<'a>(operands: impl IntoIterator<Item = &'a Expr>) -> Vec<Task<'a>> {
+        operands.into_iter().map(Task::Visit).collect()
+    }
+    match &expression.kind {
+        ExprKind::Literal(_) => Vec::new(),
+        ExprKind::Binding(_) => path_operands(expression, &[]),
+        ExprKind::Access { base, steps } => path_operands(base, steps),
+        ExprKind::List(all) | ExprKind::And(all) | ExprKind::Or(all) => visit(all),
+        ExprKind::Map(entries) => visit(entries.iter().map(|entry| &entry.value)),
+        ExprKind::Filtered { input, filters } => {
+            visit(once(&**input).chain(filters.iter().flat_map(|call| &call.kind.arguments)))
+        }
+        ExprKind::Negate(operand) | ExprKind::Not(operand) => visit([&**operand]),
+        ExprKind::Arithmetic { first, rest } => {
+            visit(once(&**first).chain(rest.iter().map(|term| &term.operand)))
+        }
+        ExprKind::Compare { left, right, .. } => visit([&**left, right]),
         ExprKind::Conditional {
             branches,
             otherwise,
-        } => branches
-            .iter()
-            .flat_map(|branch| [&branch.value, &branch.condition])
-            .chain([&**otherwise])
-            .collect(),
+        } => visit(
+            branches
+                .iter()
+                .flat_map(|branch| [&branch.value, &branch.condition])
+                .chain([&**otherwise]),
+        ),
     }
+}
+
+fn path_operands<'a>(base: &'a Expr, steps: &'a [Spanned<Step>]) -> Vec<Task<'a>> {
+    let (start, rest) = match &base.kind {
+        ExprKind::Binding(root) => {
+            let members: Vec<_> = steps.iter().map_while(written_member).collect();
+            let rest = &steps[members.len()..];
+            (Task::Path(root, base.span, members), rest)
+        }
+        _ => (Task::Visit(base), steps),
+    };
+    let indexes = rest.iter().map(|step| match &step.kind {
+        Step::Member(name) => Task::Member(name, step.span),
+        Step::Index(index) => Task::Visit(index),
+    });
+    once(start).chain(indexes).collect()
 }
 
 /// The member that `.name` or `['name']` reads.

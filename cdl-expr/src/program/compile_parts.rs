@@ -139,8 +139,12 @@ impl Compiler<'_> {
         body: &[Part],
         depth: usize,
     ) -> Result<Statement> {
+        let cost_before = self.cost;
         let list = self.expression(list)?;
-        self.locals.push(name.clone());
+        let outer_path = self.locals.last().map_or(0, |&(_, length)| length);
+        let path_length = outer_path + (self.cost - cost_before) / STEP;
+        self.locals
+            .push((name.clone(), path_length.min(self.budget.limits.max_depth)));
         let body = self.block_at(span, body, depth)?.into();
         self.locals.pop();
         Ok(Statement::Each {

@@ -73,7 +73,8 @@ impl Program {
     /// Gives the result's type, or every mismatch with the types of the bindings.
     ///
     /// If it passes and no `json` type is involved, data of those types never causes an
-    /// `expression.type` or `expression.unknown_name` error.
+    /// `expression.type` or `expression.unknown_name` error. An optional binding may be null but
+    /// must be there, as [`Type::decode`](crate::Type::decode) leaves it.
     ///
     /// ```
     /// use cdl_expr::{Expression, Schema, Type};

@@ -56,7 +56,8 @@ impl Type {
         Walk::run(self, value, false).map(drop)
     }
 
-    /// Validates `value`, but first reads each string that stands for a timestamp or a duration.
+    /// Validates `value`, but first reads each string that stands for a timestamp or a duration,
+    /// and sets each absent optional field to null, so that it can serve as a binding.
     pub fn decode(&self, value: &Value) -> Result<Value, Errors<Mismatch>> {
         Walk::run(self, value, true).map(|decoded| decoded.unwrap_or_else(|| value.clone()))
     }
@@ -210,20 +211,25 @@ impl Walk {
     }
 
     fn object(&mut self, schema: &Schema, map: &Map) -> Option<Value> {
-        let decoded = self.members(map, |walk, name, value| match schema.get(name) {
+        let mut decoded = self.members(map, |walk, name, value| match schema.get(name) {
             Some(field) => walk.field(field, value),
             None => {
                 let hint = did_you_mean(name, schema.fields().map(|(name, _)| name));
                 walk.report(format!("{} has no such field", schema.name()), hint)
             }
         });
-        for (name, _) in schema
-            .fields()
-            .filter(|(name, field)| !field.is_optional() && !map.contains_key(name))
-        {
-            self.inside(Segment::Member(name.into()), |walk| {
-                walk.report(format!("{} needs this field", schema.name()), None)
-            });
+        for (name, field) in schema.fields().filter(|(name, _)| !map.contains_key(name)) {
+            if !field.is_optional() {
+                let message = format!("{} needs this field", schema.name());
+                self.inside(Segment::Member(name.into()), |walk| {
+                    walk.report(message, None)
+                });
+            } else if self.decoding {
+                decoded
+                    .get_or_insert_with(|| Value::from(map.clone()))
+                    .make_map()
+                    .insert(name, Value::Null);
+            }
         }
         decoded
     }

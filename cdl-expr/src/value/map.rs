@@ -122,7 +122,13 @@ impl Map {
     #[inline]
     fn position(&self, key: &str) -> Option<usize> {
         match &self.index {
-            None => self.entries.iter().position(|(name, _)| name == key),
+            None => {
+                // The outline tells most keys apart without a call to compare them.
+                let outline = |text: &str| (text.len(), text.bytes().next());
+                self.entries
+                    .iter()
+                    .position(|(name, _)| outline(name) == outline(key) && name == key)
+            }
             Some(index) => index.find(key, &self.entries),
         }
     }

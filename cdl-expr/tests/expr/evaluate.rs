@@ -233,3 +233,16 @@ fn what_is_compiled_crosses_threads() {
         });
     });
 }
+
+#[test]
+fn errors_point_and_teach() {
+    let data = bindings();
+    for (text, expected) in cases(include_str!("../cases/messages.txt")) {
+        let error = Expression::parse(text)
+            .and_then(|parsed| parsed.evaluate(&data))
+            .unwrap_err();
+        let (underlined, advice) = expected.trim_start_matches('«').split_once("» ").unwrap();
+        assert_eq!(&text[error.span().range()], underlined, "{text}: {error}");
+        assert!(error.to_string().contains(advice), "{text}: {error}");
+    }
+}

@@ -1,9 +1,16 @@
 //! The crate's integration tests, in one binary.
 
+mod docs;
 mod evaluate;
+mod grammar;
 mod json;
+mod limits;
+mod names;
+mod properties;
 #[cfg(feature = "serde")]
 mod serde;
+mod templates;
+mod types;
 mod values;
 
 /// The same cases on every run.
