@@ -1,5 +1,6 @@
 //! All benchmarks, in one binary so that they cost one link.
 
+mod expr;
 mod regex;
 mod time;
 
@@ -12,6 +13,7 @@ fn main() {
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
+    expr::benches(&mut criterion);
     regex::benches(&mut criterion);
     time::benches(&mut criterion);
     criterion.final_summary();
