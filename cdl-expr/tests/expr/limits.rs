@@ -171,7 +171,7 @@ fn the_deepest_data_and_literal_pattern_fit_inside_the_deepest_blocks() {
             LEVELS[7].1,
             DEPTH,
         );
-        let pattern = nest("(?:a|b", "c", ")*", DEPTH);
+        let pattern = nest("(", "c", ")", DEPTH);
         let tags = format!("{{{{ {on_data} }}}} {{{{ 'c' | matches('{pattern}') }}}}");
         let template = nest("{{#each [0] as y}}", &tags, "{{/each}}", DEPTH);
         assert_eq!(
