@@ -108,6 +108,18 @@ fn a_new_map_entry_or_append_invents_no_event() {
 }
 
 #[test]
+fn a_renamed_field_can_be_followed_without_a_false_event() {
+    let sandbox = started();
+    let map = "  map\n    status = (state | default(status))\n";
+    sandbox.write("orders.cdl", format!("{CAPTURE}{map}"));
+    sandbox.write("1.csv", csv("id,state", 1));
+    sandbox.write("2.csv", csv("id,state", 2));
+    let forced = events(&sandbox, "run orders.cdl 1.csv --force");
+    assert_eq!(forced, ["1 Moved 1"]);
+    assert_eq!(events(&sandbox, "run orders.cdl 2.csv"), ["2 Moved 2"]);
+}
+
+#[test]
 fn a_changed_key_or_name_is_refused_with_the_way_forward() {
     for (old, new, cause) in [
         ("key id", "key id, status", "key `id`"),
