@@ -70,7 +70,10 @@ pub(crate) struct CaptureFile {
 impl CaptureFile {
     /// Reads and parses a file, printing its syntax errors.
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let source = SourceFile::read(path)?;
+        Self::parse(SourceFile::read(path)?)
+    }
+
+    pub(crate) fn parse(source: SourceFile) -> Result<Self> {
         let Parsed {
             document, errors, ..
         } = parse(&source);

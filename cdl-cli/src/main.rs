@@ -9,6 +9,7 @@ mod observing;
 mod output;
 mod progress;
 mod report;
+mod sampling;
 mod sinks;
 mod source_file;
 mod state;

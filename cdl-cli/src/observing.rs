@@ -22,6 +22,19 @@ pub(crate) struct Flags {
     /// When the snapshots were taken, such as 2026-01-05T10:00:00Z [default: now]
     #[arg(long, value_name = "TIMESTAMP")]
     pub(crate) at: Option<Timestamp>,
+    #[command(flatten)]
+    plan: PlanFlags,
+    /// Accept a mass removal, a vanished field, a respelt column or a last row that seems cut
+    #[arg(long)]
+    pub(crate) force: bool,
+    /// How to print events [default: pretty on a terminal, else json]
+    #[arg(long, value_name = "FORM")]
+    pub(crate) output: Option<Output>,
+}
+
+/// The flags that say which capture runs, and with what.
+#[derive(clap::Args)]
+pub(crate) struct PlanFlags {
     /// Supply $context.NAME
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     context: Vec<(String, String)>,
@@ -31,12 +44,6 @@ pub(crate) struct Flags {
     /// Which capture to use, where the file has several
     #[arg(long, value_name = "NAME")]
     capture: Option<String>,
-    /// Accept a mass removal, a vanished field, a respelt column or a last row that seems cut
-    #[arg(long)]
-    pub(crate) force: bool,
-    /// How to print events [default: pretty on a terminal, else json]
-    #[arg(long, value_name = "FORM")]
-    pub(crate) output: Option<Output>,
 }
 
 pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -49,30 +56,45 @@ pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
 impl Flags {
     /// Whether `--set` gives this setting.
     pub(crate) fn overrides(&self, setting: &str) -> bool {
-        self.set.iter().any(|(name, _)| name == setting)
+        self.plan.set.iter().any(|(name, _)| name == setting)
     }
 
-    /// Compiles the chosen capture with the overrides, printing its diagnostics.
     pub(crate) fn plan(&self, file: &CaptureFile) -> Result<Plan> {
-        let mut capture = file.choose(self.capture.as_deref())?.clone();
-        self.set
-            .iter()
-            .for_each(|(name, value)| capture.set(name, value));
-        let compiled = Plan::compile(&capture);
-        let diagnostics = compiled
-            .as_ref()
-            .map_or_else(|error| error.diagnostics(), |plan| plan.warnings());
-        report::diagnostics(&file.source, diagnostics)?;
-        compiled.or(Err(Failure::Reported))
+        self.plan.plan(file)
     }
 
     /// The context for a snapshot that is taken now, or `--at`.
     pub(crate) fn context(&self, plan: &Plan) -> Result<Context> {
-        let occurred = match self.at {
-            Some(at) => at,
-            None => Timestamp::try_from(SystemTime::now())
-                .map_err(|error| Failure::Invalid(format!("the clock is wrong: {error}")))?,
-        };
+        self.plan.context(plan, self.at.map_or_else(now, Ok)?)
+    }
+}
+
+pub(crate) fn now() -> Result<Timestamp> {
+    Timestamp::try_from(SystemTime::now())
+        .map_err(|error| Failure::Invalid(format!("the clock is wrong: {error}")))
+}
+
+impl PlanFlags {
+    /// Compiles the chosen capture with the overrides, printing its diagnostics.
+    pub(crate) fn plan(&self, file: &CaptureFile) -> Result<Plan> {
+        let plan = self.compile(file)?;
+        report::diagnostics(&file.source, plan.warnings())?;
+        Ok(plan)
+    }
+
+    /// The same, but it prints only if there are errors.
+    pub(crate) fn compile(&self, file: &CaptureFile) -> Result<Plan> {
+        let mut capture = file.choose(self.capture.as_deref())?.clone();
+        self.set
+            .iter()
+            .for_each(|(name, value)| capture.set(name, value));
+        Plan::compile(&capture).or_else(|error| {
+            report::diagnostics(&file.source, error.diagnostics())?;
+            Err(Failure::Reported)
+        })
+    }
+
+    pub(crate) fn context(&self, plan: &Plan, occurred: Timestamp) -> Result<Context> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         let mut context = Context::at(occurred).with_threads(threads);
         for (name, value) in &self.context {
@@ -138,13 +160,17 @@ pub(crate) fn refused(path: &Path, error: &cdl_eval::Error) -> Failure {
     Failure::Reported
 }
 
-/// Prints the held items and the one line that ends a snapshot.
-pub(crate) fn summarize(path: &Path, counts: Counts, events: u64, held: &[Problem]) {
+pub(crate) fn list_held(path: &Path, held: &[Problem]) {
     for problem in held.iter().take(LISTED_HELD) {
         Report::warning(&format!("held {}", describe(path, problem)))
             .code("snapshot.invalid_item")
             .print();
     }
+}
+
+/// Prints the held items and the one line that ends a snapshot.
+pub(crate) fn summarize(path: &Path, counts: Counts, events: u64, held: &[Problem]) {
+    list_held(path, held);
     let noun = if events == 1 { "event" } else { "events" };
     let mut line = format!("{}: {counts}, {events} {noun}", name(path));
     if !held.is_empty() {

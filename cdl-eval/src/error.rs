@@ -34,6 +34,8 @@ pub enum ErrorKind {
     State,
     /// The delta was made from an older generation of the state.
     StaleDelta,
+    /// A [`Draft`](crate::Draft) found nothing that tells the items apart.
+    NoKey,
 }
 
 /// Why a snapshot or an update was not taken. There were no events and the state is as it was.
@@ -132,6 +134,7 @@ impl Error {
     pub fn code(&self) -> &'static str {
         match self.0.kind {
             ErrorKind::Unreadable => "snapshot.unreadable",
+            ErrorKind::NoKey => "snapshot.no_key",
             ErrorKind::Limit => "flow.limit",
             ErrorKind::InvalidItems => "snapshot.invalid_item",
             ErrorKind::CutRow => "snapshot.cut_row",

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod authoring;
 mod compare;
 mod context;
 mod error;
@@ -11,6 +12,7 @@ mod plan;
 mod read;
 mod state;
 
+pub use authoring::{Draft, Sample};
 pub use cdl_expr::{Environment, Value};
 pub use cdl_syntax::{Capture, Diagnostic, ParseError, parse_capture};
 pub use cdl_time::Timestamp;

@@ -7,11 +7,13 @@ mod eval;
 mod events;
 mod fmt;
 mod forget;
+mod init;
 mod lsp;
 mod parse;
 mod prune;
 mod render;
 mod run;
+mod schema;
 mod skip;
 mod status;
 
@@ -33,8 +35,12 @@ pub(crate) enum Command {
     Skip(skip::Args),
     /// Stop keeping events for a sink that is no longer used
     Forget(forget::Args),
+    /// Print a first capture for a snapshot
+    Init(init::Args),
     /// Parse and compile captures, and print every error and warning
     Check(check::Args),
+    /// Print a JSON Schema for each type of event
+    Schema(schema::Args),
     /// Print a file's syntax tree as JSON
     Parse(parse::Args),
     /// Format capture files in place, keeping their comments
@@ -59,7 +65,9 @@ impl Command {
             Command::Prune(args) => prune::run(args),
             Command::Skip(args) => skip::run(args),
             Command::Forget(args) => forget::run(args),
+            Command::Init(args) => init::run(args),
             Command::Check(args) => check::run(args),
+            Command::Schema(args) => schema::run(args),
             Command::Parse(args) => parse::run(args),
             Command::Fmt(args) => fmt::run(args),
             Command::Lsp(args) => lsp::run(args),

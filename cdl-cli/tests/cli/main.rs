@@ -1,5 +1,6 @@
 //! Tests that run the `cdl` binary, one module to a command.
 
+mod authoring;
 mod check;
 mod diff;
 mod eval;

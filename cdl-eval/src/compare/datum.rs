@@ -114,7 +114,7 @@ impl<'a> Datum<'a> {
 }
 
 #[inline]
-pub(super) fn follow<'a>(node: Node<'a>, path: &[String]) -> Option<Node<'a>> {
+pub(crate) fn follow<'a>(node: Node<'a>, path: &[String]) -> Option<Node<'a>> {
     path.iter().try_fold(node, |node, name| node.get(name))
 }
 

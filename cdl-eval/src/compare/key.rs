@@ -49,7 +49,7 @@ pub(super) fn of<'a>(
 }
 
 #[inline]
-fn text(node: Option<Node<'_>>) -> Result<Cow<'_, str>, String> {
+pub(crate) fn text(node: Option<Node<'_>>) -> Result<Cow<'_, str>, String> {
     match node.map(|node| (node, node.kind())) {
         None | Some((_, Kind::Null)) => Err("is missing".to_owned()),
         Some((node, Kind::String | Kind::Number)) => Some(node_text(node))

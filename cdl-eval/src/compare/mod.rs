@@ -17,9 +17,10 @@ use std::borrow::Cow;
 use cdl_expr::Value;
 use cdl_expr::json::Node;
 
-pub(crate) use datum::{Datum, text_of};
+pub(crate) use datum::{Datum, follow, text_of};
 pub(crate) use equal::same_nodes;
 pub(crate) use frame::{Failure, Frame, Subject};
+pub(crate) use key::text as key_text;
 pub(crate) use view::{Age, View};
 pub(crate) use warning_signs::{Respelling, WarningSigns};
 

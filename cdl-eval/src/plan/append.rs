@@ -5,7 +5,7 @@ use cdl_syntax::{Diagnostic, Span, Spanned, ast};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::compile::Compiler;
+use super::compile::{Compiler, names};
 use super::{Base, Expression, Source, spell_path};
 use crate::compare::text_of;
 use crate::error::quote;
@@ -17,6 +17,8 @@ pub(crate) struct Append {
     pub(crate) trigger: Trigger,
     pub(crate) tags: Vec<Source>,
     pub(crate) mappings: Vec<Source>,
+    /// The property that each mapping sets.
+    pub(crate) targets: Vec<Vec<String>>,
     /// The event's data as JSON: each piece of text, then the value of that mapping.
     pub(crate) layout: Vec<(String, usize)>,
     pub(crate) closing: String,
@@ -143,6 +145,11 @@ impl Compiler<'_> {
             trigger,
             tags,
             mappings,
+            targets: append
+                .mappings
+                .iter()
+                .map(|mapping| names(&mapping.target.segments))
+                .collect(),
             layout,
             closing,
         });
@@ -211,11 +218,15 @@ impl Compiler<'_> {
             ast::Trigger::All(paths) => {
                 Trigger::All(paths.iter().map(|path| self.own_path(path)).collect())
             }
-            ast::Trigger::Transition { path, from, to } => Trigger::Transition {
-                path: self.own_path(path),
-                from: self.pattern(from),
-                to: self.pattern(to),
-            },
+            ast::Trigger::Transition { path, from, to } => {
+                let path = self.own_path(path);
+                let [from, to] = [from, to].map(|side| {
+                    let pattern = self.pattern(side);
+                    self.check_transition(&path, &pattern, side.span);
+                    pattern
+                });
+                Trigger::Transition { path, from, to }
+            }
         }
     }
 

@@ -73,6 +73,7 @@ pub(super) fn compile(
     }
     Ok(Compiled {
         name: capture.name.as_str().to_owned(),
+        name_span: capture.name.span,
         source: source.cloned(),
         warnings: diagnostics,
         key_definition: key_definition(&root.identity),
@@ -130,9 +131,7 @@ impl Compiler<'_> {
         self.scope.identity = match &identity.value {
             ast::Identity::Fields(paths) => {
                 let parts: Vec<FieldPath> = paths.iter().map(|path| FieldPath::new(path)).collect();
-                parts
-                    .iter()
-                    .for_each(|part| _ = self.scope.fields.add(&part.name));
+                paths.iter().for_each(|path| self.note_source_path(path));
                 Identity::Fields(parts)
             }
             ast::Identity::Member => Identity::Member,
@@ -162,6 +161,7 @@ impl Compiler<'_> {
     fn block(&mut self, block: &ast::Scope) -> Block {
         let path = FieldPath::new(&block.path);
         let field = self.scope.fields.add(&path.name);
+        self.note_source_path(&block.path);
         let (scope, ()) = self.nested(|compiler| {
             if let ast::ScopeKind::Children(identity) = &block.kind {
                 compiler.identify(identity);

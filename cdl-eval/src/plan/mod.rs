@@ -6,16 +6,19 @@ mod error;
 mod scope;
 pub(crate) mod settings;
 mod source;
+mod uses;
+mod vocabulary;
 
 use std::sync::Arc;
 
 use cdl_expr::Environment;
-use cdl_syntax::{Capture, Diagnostic, ast};
+use cdl_syntax::{Capture, Diagnostic, Span, ast};
 
 pub(crate) use append::{Append, Pattern, Trigger};
 pub use error::CompileError;
 pub(crate) use scope::{Block, FieldPath, Identity, Scope, Slot, Step, spell_path};
 pub(crate) use source::{Base, Expression, HostValue, Source, Which};
+pub(crate) use uses::Use;
 
 use crate::{Context, Error, Observation, Snapshot, State, Update, observe};
 
@@ -26,6 +29,7 @@ pub struct Plan(pub(crate) Arc<Compiled>);
 #[derive(Debug)]
 pub(crate) struct Compiled {
     name: String,
+    pub(crate) name_span: Span,
     source: Option<ast::Source>,
     warnings: Vec<Diagnostic>,
     key_definition: String,

@@ -1,5 +1,7 @@
 //! The compiled form of the root, or of a `children` or `nested` block, and its `map`.
 
+use std::sync::Arc;
+
 use cdl_expr::Value;
 use cdl_expr::json::Node;
 use cdl_syntax::{Spanned, ast};
@@ -8,7 +10,8 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::compile::{Compiler, names};
-use super::{Append, Source};
+use super::vocabulary::Vocabulary;
+use super::{Append, Source, Use};
 use crate::compare::Item;
 use crate::read::header::{fold, same_column};
 
@@ -30,6 +33,9 @@ pub(crate) struct Scope {
     pub(crate) watched: IndexSet<usize, RandomState>,
     /// Whether a change to any field at all can fire an append.
     pub(crate) watches_all: bool,
+    pub(crate) uses: Vec<Use>,
+    /// What each translated slot can hold.
+    pub(super) vocabularies: HashMap<usize, Arc<Vocabulary>>,
 }
 
 /// A `children` or `nested` block.
@@ -223,6 +229,7 @@ impl Compiler<'_> {
                 ast::MapOperation::Entry(entry) => self.map_entry(entry),
                 ast::MapOperation::Split(split) => self.split(split),
             };
+            self.note_vocabulary(&step);
             self.scope.steps.push(step);
         }
         self.in_map = false;

@@ -91,6 +91,7 @@ impl Compiler<'_> {
             Some(first) if is_bare && self.properties.overlap(&path) => self.properties.base(first),
             first => self.base(&root, first.map(String::as_str), span),
         };
+        self.note_path(&base, segments);
         Source::Read {
             base,
             path: path.into_iter().skip(1).collect(),
@@ -107,6 +108,7 @@ impl Compiler<'_> {
             },
             None => self.view(Which::Current, None),
         };
+        self.note_path(&base, &path.segments);
         Source::Read {
             base,
             path: names(&path.segments).into_iter().skip(1).collect(),
@@ -173,8 +175,10 @@ impl Compiler<'_> {
                 text.subspan(input.span.range()),
             ),
         });
+        let inputs: Vec<Base> = inputs.collect();
+        self.note_expression(text, &program, &inputs);
         Some(Expression {
-            inputs: inputs.collect(),
+            inputs,
             program,
             line: text.span.line,
         })

@@ -11,9 +11,9 @@ use crate::Error;
 use crate::error::quote;
 use crate::plan::Identity;
 
-const DELIMITERS: &[u8] = b",;\t|";
+pub(crate) const DELIMITERS: &[u8] = b",;\t|";
 /// How many lines may stand above the header, blank ones aside.
-const MAX_TITLE_LINES: usize = 100;
+pub(crate) const MAX_TITLE_LINES: usize = 100;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 
 pub(super) fn read(

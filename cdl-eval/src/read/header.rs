@@ -148,7 +148,7 @@ impl Header {
 }
 
 /// Saving a file with other line ends changes those inside its cells too.
-fn unify_line_ends(cell: &str) -> Cow<'_, str> {
+pub(crate) fn unify_line_ends(cell: &str) -> Cow<'_, str> {
     if cell.contains('\r') {
         cell.replace("\r\n", "\n").replace('\r', "\n").into()
     } else {

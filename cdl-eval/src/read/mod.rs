@@ -1,12 +1,12 @@
 //! Bytes in, records out. A reader validates all that stands around the items and finds where each
 //! one ends. It leaves the items themselves unparsed, since most are known already.
 
-mod csv;
+pub(crate) mod csv;
 mod decode;
 mod extent;
 pub(crate) mod header;
 mod json;
-mod row;
+pub(crate) mod row;
 mod shape;
 mod window;
 
@@ -14,7 +14,7 @@ pub(crate) use decode::read_to_string;
 pub(crate) use shape::{Opener, Shape};
 pub(crate) use window::{Spot, Window};
 
-use crate::input::Page;
+use crate::input::{Content, Page};
 use crate::plan::settings::Reading;
 use crate::plan::{Identity, Plan};
 use crate::{Error, ErrorKind, Format, Limits};
@@ -95,6 +95,11 @@ fn empty(window: &mut Window<'_>) -> Error {
     Error::unreadable("the input is empty", window.place()).with_hint(format!(
         "{FETCH_AGAIN}; a source with no items is written `[]`, or as a header with no rows"
     ))
+}
+
+/// Fails on bytes that are plainly in none of our formats.
+pub(crate) fn refuse_foreign(bytes: &[u8]) -> Result<(), Error> {
+    foreign_content(&mut Window::new(Content::Bytes(bytes), 1)).map_or(Ok(()), Err)
 }
 
 /// Recognises what often arrives in place of data.

@@ -7,7 +7,7 @@ pub(super) fn is_line_end(byte: u8) -> bool {
 }
 
 /// Splits rows by one delimiter, reusing its buffers.
-pub(super) struct Cells {
+pub(crate) struct Cells {
     delimiter: u8,
     reader: csv_core::Reader,
     text: Vec<u8>,
@@ -15,7 +15,7 @@ pub(super) struct Cells {
 }
 
 impl Cells {
-    pub(super) fn new(delimiter: u8) -> Self {
+    pub(crate) fn new(delimiter: u8) -> Self {
         let reader = ReaderBuilder::new().delimiter(delimiter).build();
         Cells {
             delimiter,
@@ -26,7 +26,7 @@ impl Cells {
     }
 
     /// The length of the row that `bytes` starts with, if its line end is there.
-    pub(super) fn row_end(&mut self, bytes: &[u8]) -> Option<usize> {
+    pub(crate) fn row_end(&mut self, bytes: &[u8]) -> Option<usize> {
         let stop = memchr::memchr3(b'\n', b'\r', b'"', bytes)?;
         if bytes[stop] != b'"' {
             return Some(stop);
@@ -50,7 +50,7 @@ impl Cells {
         self.row_end(&[row, b"\n"].concat()).is_none()
     }
 
-    pub(super) fn split(&mut self, row: &str) -> impl ExactSizeIterator<Item = &str> + Clone {
+    pub(crate) fn split(&mut self, row: &str) -> impl ExactSizeIterator<Item = &str> + Clone {
         let most_cells = memchr::memchr_iter(self.delimiter, row.as_bytes()).count() + 1;
         self.text.resize(self.text.len().max(row.len() + 1), 0);
         self.ends.resize(self.ends.len().max(most_cells + 1), 0);

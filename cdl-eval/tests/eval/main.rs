@@ -3,6 +3,7 @@
 mod children;
 mod compiling;
 mod csv;
+mod drafts;
 mod expressions;
 mod fast_path;
 mod feed;
@@ -12,7 +13,10 @@ mod mapping;
 mod model;
 mod plain;
 mod reading;
+mod real_authoring;
 mod refusals;
+mod samples;
+mod schemas;
 mod state;
 mod triggers;
 mod updates;

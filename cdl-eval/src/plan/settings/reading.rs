@@ -126,6 +126,11 @@ impl ReadingSettings {
         ReadingSettings { fixed, from_env }
     }
 
+    /// The format, where the capture itself fixes it.
+    pub(crate) fn format(&self) -> Option<Format> {
+        self.fixed.format
+    }
+
     pub(crate) fn resolve(&self, context: &Context) -> Result<Cow<'_, Reading>, Error> {
         let mut reading = Cow::Borrowed(&self.fixed);
         for (name, text) in &self.from_env {

@@ -1,0 +1,229 @@
+//! Chooses what tells items apart. Many fields are unique by chance, so their names and the look of
+//! their values decide among those that are.
+
+use std::collections::hash_map::Entry;
+
+use cdl_expr::json::Node;
+use foldhash::HashMap;
+
+use super::names::{self, is_among};
+use crate::authoring::profile::{Kinds, Profile};
+use crate::compare::{follow, key_text, same_nodes};
+use crate::error::quote;
+
+pub(super) const MAX_PARTS: usize = 4;
+/// How many of the likeliest fields are tried alone, and how many of them together.
+const TRIED_ALONE: usize = 48;
+const TRIED_TOGETHER: usize = 10;
+/// How many values of a field show what it looks like.
+const INSPECTED: usize = 100;
+
+const ID_WORDS: &str = "id uuid guid uid oid pk key identifier";
+const CODE_WORDS: &str = "sku code symbol ticker number no nr num ref reference isbn isin ean gtin \
+    upc vin iban slug serial hash sha artikelnummer nummer";
+const LABEL_WORDS: &str = "name email username login handle url uri href path host hostname title";
+const CHANGING_WORDS: &str = "price amount total quantity qty count stock balance value score rank \
+    row index position status state updated modified changed last version etag description note \
+    notes comment latitude longitude lat lon lng size age salary cost";
+
+/// How likely a field is to name its item for good, the likeliest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Promise {
+    Id = 0,
+    Code = 1,
+    Label = 2,
+    Text = 3,
+    /// A date or a whole number.
+    Figure = 4,
+    Changing = 9,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Key {
+    pub(super) parts: Vec<Vec<String>>,
+    pub(super) best: Promise,
+    pub(super) worst: Promise,
+}
+
+/// Items that need different keys within each group: the root items, or each parent's children.
+pub(super) struct Search<'a> {
+    items: &'a [(usize, Node<'a>)],
+    /// The likeliest first.
+    fields: Vec<Field>,
+}
+
+struct Field {
+    path: Vec<String>,
+    promise: Promise,
+    /// Its place in the item.
+    order: usize,
+    /// A number for each item's text, or why some item has none.
+    texts: Result<Vec<usize>, String>,
+}
+
+impl<'a> Search<'a> {
+    /// `noun` is what one item is called.
+    pub(super) fn new(items: &'a [(usize, Node<'a>)], profile: &Profile, noun: &str) -> Self {
+        let mut paths = Vec::new();
+        for (name, field) in &profile.members {
+            let inner = field.members.iter();
+            let inner = inner.map(|(inner, field)| (vec![name.clone(), inner.clone()], field));
+            let all = [(vec![name.clone()], field)].into_iter().chain(inner);
+            let scalars = all.filter(|(_, it)| it.kinds.meets(Kinds::STRING | Kinds::NUMBER));
+            paths.extend(scalars.map(|(path, it)| (by_name(&path, noun), it.count, path)));
+        }
+        let mut paths: Vec<_> = paths.into_iter().enumerate().collect();
+        // An id that some items lack stays, so that the author hears why it is not the key.
+        paths.retain(|(_, (promise, count, _))| *count >= items.len() || *promise == Promise::Id);
+        paths.sort_by_key(|(_, (promise, _, path))| (*promise, path.len()));
+        let field = |(order, (promise, _, path)): (usize, (Promise, usize, Vec<String>))| Field {
+            promise: match promise {
+                Promise::Text => by_values(items, &path),
+                promise => promise,
+            },
+            order,
+            texts: number_texts(items, &path),
+            path,
+        };
+        let mut fields: Vec<_> = paths.into_iter().take(TRIED_ALONE).map(field).collect();
+        fields.sort_by_key(|field| field.promise);
+        Search { items, fields }
+    }
+
+    /// The likeliest key that is unique, has no part to spare, and that `allows` accepts.
+    pub(super) fn best(&self, allows: impl Fn(&Key) -> bool) -> Option<Key> {
+        let usable: Vec<_> = self.fields.iter().filter(|it| it.texts.is_ok()).collect();
+        let mut choices: Vec<Vec<&Field>> = usable.iter().map(|&field| vec![field]).collect();
+        let together = &usable[..usable.len().min(TRIED_TOGETHER)];
+        for set in 0..1_u32 << together.len() {
+            if (2..=MAX_PARTS).contains(&(set.count_ones() as usize)) {
+                let parts = (0..together.len()).filter(|part| set >> part & 1 == 1);
+                choices.push(parts.map(|part| together[part]).collect());
+            }
+        }
+        choices.sort_by_key(|parts| {
+            parts[0].promise as usize + parts[parts.len() - 1].promise as usize + parts.len()
+        });
+        let mut tried = HashMap::default();
+        let mut is_unique = |parts: &[&Field]| {
+            let orders: Vec<_> = parts.iter().map(|part| part.order).collect();
+            *tried
+                .entry(orders)
+                .or_insert_with(|| self.clash(parts).is_none())
+        };
+        choices.into_iter().find_map(|mut parts| {
+            let without = |spare: usize| [&parts[..spare], &parts[spare + 1..]].concat();
+            let has_spare = parts.len() > 1 && (0..parts.len()).any(|it| is_unique(&without(it)));
+            if has_spare || !is_unique(&parts) {
+                return None;
+            }
+            let (best, worst) = (parts[0].promise, parts[parts.len() - 1].promise);
+            parts.sort_by_key(|part| part.order);
+            let parts = parts.iter().map(|part| part.path.clone()).collect();
+            Some(Key { parts, best, worst }).filter(&allows)
+        })
+    }
+
+    /// What is wrong with the likeliest field as a key, if it promises at least `least`.
+    pub(super) fn fault_of_likeliest(&self, least: Promise) -> Option<(&[String], String)> {
+        let field = self.fields.first().filter(|field| field.promise <= least)?;
+        let fault = match &field.texts {
+            Err(fault) => fault.clone(),
+            Ok(_) => {
+                let text = key_text(follow(self.clash(&[field])?, &field.path)).ok()?;
+                format!("is {} in two different items", quote(&text))
+            }
+        };
+        Some((
+            &field.path,
+            format!("{} {fault}", quote(&names::bare(&field.path))),
+        ))
+    }
+
+    /// An item that has the key of an earlier one, and is not a copy of it.
+    fn clash(&self, parts: &[&Field]) -> Option<Node<'a>> {
+        let mut seen = HashMap::default();
+        for (number, &(group, item)) in self.items.iter().enumerate() {
+            let mut key = [0; MAX_PARTS];
+            for (text, texts) in key
+                .iter_mut()
+                .zip(parts.iter().flat_map(|part| &part.texts))
+            {
+                *text = texts[number];
+            }
+            match seen.entry((group, key)) {
+                Entry::Vacant(entry) => _ = entry.insert(item),
+                Entry::Occupied(entry) if same_nodes(*entry.get(), item) => {}
+                Entry::Occupied(_) => return Some(item),
+            }
+        }
+        None
+    }
+}
+
+fn number_texts(items: &[(usize, Node<'_>)], path: &[String]) -> Result<Vec<usize>, String> {
+    let mut numbers = HashMap::default();
+    let texts = items.iter().enumerate().map(|(number, (_, item))| {
+        let text = key_text(follow(*item, path))
+            .map_err(|fault| format!("{fault} in item {}", number + 1))?;
+        Ok(*numbers.entry(text).or_insert(number))
+    });
+    texts.collect()
+}
+
+fn by_name(path: &[String], noun: &str) -> Promise {
+    let words = names::words(&path.join(" "));
+    let own = names::words(&path[path.len() - 1]);
+    let Some((last, before)) = words.split_last() else {
+        return Promise::Changing;
+    };
+    let noun = names::words(noun);
+    let is_own = |word: &String| is_among(word, "unique id properties") || noun.contains(word);
+    let is_id =
+        is_among(last, ID_WORDS) || last.strip_suffix("id").is_some_and(|it| is_own(&it.into()));
+    if is_id && before.iter().all(is_own) {
+        Promise::Id
+    } else if own
+        .iter()
+        .any(|word| is_among(word, "status last version row"))
+        && last != "name"
+    {
+        Promise::Changing
+    } else if is_id || is_among(last, CODE_WORDS) {
+        // `customer.id` names the customer, and only by chance the item.
+        if path.len() > 1 {
+            Promise::Text
+        } else {
+            Promise::Code
+        }
+    } else if is_among(last, LABEL_WORDS) && path.len() == 1 {
+        Promise::Label
+    } else if own.iter().any(|word| is_among(word, CHANGING_WORDS)) {
+        Promise::Changing
+    } else {
+        Promise::Text
+    }
+}
+
+fn by_values(items: &[(usize, Node<'_>)], path: &[String]) -> Promise {
+    let promise = |text: &str| {
+        let is_made_of = |marks: &str| {
+            text.chars()
+                .all(|it| it.is_ascii_digit() || marks.contains(it))
+        };
+        let has_fraction = is_made_of("-.,") && text.matches(['.', ',']).count() == 1;
+        if has_fraction || text.len() > 100 {
+            Promise::Changing
+        } else if is_made_of("-+/.: TZ") {
+            Promise::Figure
+        } else {
+            Promise::Text
+        }
+    };
+    let texts = items.iter().take(INSPECTED);
+    let texts = texts.filter_map(|(_, item)| key_text(follow(*item, path)).ok());
+    texts
+        .map(|text| promise(&text))
+        .max()
+        .unwrap_or(Promise::Text)
+}

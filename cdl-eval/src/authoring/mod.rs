@@ -1,0 +1,14 @@
+//! Help with writing a capture: a first draft from data, a check against a sample, and the schemas
+//! of its events.
+
+mod draft;
+mod header_guess;
+mod outline;
+mod pages;
+mod profile;
+mod sample;
+mod schema;
+mod unseen;
+
+pub use draft::Draft;
+pub use sample::Sample;

@@ -1,0 +1,190 @@
+//! A capture, tried on one snapshot.
+
+use cdl_expr::Value;
+use cdl_expr::json::Node;
+use cdl_syntax::Diagnostic;
+
+use super::pages::Pages;
+use super::profile::Profile;
+use super::{header_guess, schema, unseen};
+use crate::compare::follow;
+use crate::plan::{Block, Identity};
+use crate::read::{Reader, read_to_string, refuse_foreign};
+use crate::{Context, Error, ErrorKind, Format, MemoryState, Plan, Problem, Snapshot, Update};
+
+/// What one snapshot shows about a capture. [`Plan::sample`] makes it.
+#[derive(Debug)]
+pub struct Sample {
+    plan: Plan,
+    /// `None` if the items could not be found.
+    profiles: Option<Profiles>,
+    outcome: Result<Vec<Problem>, Error>,
+}
+
+/// The root items, and the children of each block.
+#[derive(Debug)]
+pub(super) struct Profiles {
+    pub(super) root: Profile,
+    pub(super) blocks: Vec<Profile>,
+}
+
+impl Plan {
+    /// Tries the capture on a snapshot, as if it were the first. The snapshot is read into memory.
+    ///
+    /// `context` need not supply what only the events read. Under a `webhook` or `message` source,
+    /// the sample is an update.
+    ///
+    /// ```
+    /// # use cdl_eval::*;
+    /// let plan = Plan::compile(&parse_capture("capture Orders\n  key id\n  append Moved\n    when staus")?)?;
+    /// let context = Context::at("2026-01-05T10:00:00Z".parse()?);
+    /// let sample = plan.sample(Snapshot::new(r#"[{"id": 1, "status": "open"}]"#), &context);
+    /// assert!(sample.outcome().is_ok());
+    /// assert_eq!(sample.warnings()[0].hint(), Some("did you mean `status`?"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn sample(&self, snapshot: Snapshot<'_>, context: &Context) -> Sample {
+        let (profiles, outcome) = match Pages::load(snapshot) {
+            Ok(pages) => (
+                profile(self, &pages, context),
+                try_out(self, &pages, context),
+            ),
+            Err(error) => (None, Err(error)),
+        };
+        Sample {
+            plan: self.clone(),
+            profiles,
+            outcome,
+        }
+    }
+
+    /// A JSON Schema (draft 2020-12) that every event of this capture meets, whatever the data.
+    ///
+    /// It describes an event as an object with `capture`, `type`, `key`, `occurred`, `tags` and
+    /// `data`. Its `$defs` hold the schema of each type's `data`, under the type's name.
+    ///
+    /// ```
+    /// # use cdl_eval::*;
+    /// let plan = Plan::compile(&parse_capture("capture Orders\n  append Seen\n    note = `No. ${id}`")?)?;
+    /// let schema = plan.event_schema();
+    /// let note = ["$defs", "Seen", "properties", "note", "type"].iter().try_fold(&schema, |it, name| it.get(name));
+    /// assert_eq!(note, Some(&Value::from("string")));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn event_schema(&self) -> Value {
+        schema::of(self, None)
+    }
+}
+
+impl Sample {
+    /// Why the capture refuses the sample, or else the items that `on_invalid hold` holds back.
+    pub fn outcome(&self) -> Result<&[Problem], &Error> {
+        self.outcome.as_deref()
+    }
+
+    /// A warning for each path that the capture reads and the sample never has, in the order of
+    /// the text. Nothing is said of what lies under a field that is always null or an empty list.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let profiles = self.profiles.as_ref();
+        profiles.map_or_else(Vec::new, |profiles| unseen::warnings(&self.plan, profiles))
+    }
+
+    /// [`Plan::event_schema`], on the assumption that each field keeps the JSON types that it has
+    /// in the sample, or is null.
+    pub fn event_schema(&self) -> Value {
+        schema::of(&self.plan, self.profiles.as_ref())
+    }
+}
+
+fn takes_updates(plan: &Plan) -> bool {
+    plan.source()
+        .is_some_and(|source| matches!(source.kind.as_str(), "webhook" | "message"))
+}
+
+fn try_out(plan: &Plan, pages: &Pages<'_>, context: &Context) -> Result<Vec<Problem>, Error> {
+    let (mut complete, mut missing) = (context.clone(), None);
+    for value in &plan.0.host_values {
+        if let Err(error) = context.supplied(value.is_env, &value.name) {
+            missing.get_or_insert(error);
+            complete = match value.is_env {
+                true => complete.with_env(&value.name, ""),
+                false => complete.with_value(&value.name, Value::Null),
+            };
+        }
+    }
+    let state = MemoryState::new();
+    let observe = |is_silent| {
+        if takes_updates(plan) {
+            let (body, format) = pages.first();
+            plan.observe_update(&state, Update::replace(body).format(format), &complete)
+        } else {
+            plan.observe(&state, pages.snapshot().baseline(is_silent), &complete)
+        }
+    };
+    // An expression that fails on a stand-in says nothing about the sample.
+    let mut scopes = plan
+        .0
+        .blocks
+        .iter()
+        .map(|block| &block.scope)
+        .chain([plan.root()]);
+    let may_read_stand_in = takes_updates(plan) || scopes.any(|scope| scope.map_can_fail);
+    match (observe(missing.is_some()), missing) {
+        (Err(error), Some(missing))
+            if may_read_stand_in && error.kind() == ErrorKind::InvalidItems =>
+        {
+            Err(missing)
+        }
+        (outcome, _) => outcome.map(|observation| observation.held),
+    }
+}
+
+fn profile(plan: &Plan, pages: &Pages<'_>, context: &Context) -> Option<Profiles> {
+    let reading = plan.0.reading.resolve(context).ok()?;
+    let reader = Reader {
+        plan,
+        reading: &reading,
+        limits: context.limits,
+        allows_lone_item: takes_updates(plan),
+    };
+    let mut root = Profile::default();
+    let mut blocks: Vec<_> = plan.0.blocks.iter().map(|_| Profile::default()).collect();
+    let mut has_rows = false;
+    let read = pages.read(reader, |item| {
+        if item.is_row {
+            has_rows = true;
+            return;
+        }
+        root.add(item.node);
+        for (block, profile) in plan.0.blocks.iter().zip(&mut blocks) {
+            add_children(block, item.node, profile);
+        }
+    });
+    let (bytes, format) = pages.first();
+    match read.as_ref().map(|shape| shape.header()) {
+        Ok(Some(header)) => root = Profile::of_columns(header.names()),
+        Ok(None) => {}
+        // A misspelt key hides the header from the reader.
+        Err(_) if !has_rows && reading.format.unwrap_or(format) == Format::Csv => {
+            refuse_foreign(bytes).ok()?;
+            let header = header_guess::guess(&read_to_string(bytes, reading.encoding).ok()?)?;
+            root = Profile::of_columns(header.names.iter().map(String::as_str));
+        }
+        Err(_) => return None,
+    }
+    Some(Profiles { root, blocks })
+}
+
+fn add_children(block: &Block, item: Node<'_>, profile: &mut Profile) {
+    let Some(value) = item
+        .get(&block.path.name)
+        .and_then(|it| follow(it, &block.path.rest))
+    else {
+        return;
+    };
+    match block.scope.identity {
+        Identity::Single => profile.add(value),
+        Identity::Member => value.members().for_each(|(_, child)| profile.add(child)),
+        _ => value.elements().for_each(|child| profile.add(child)),
+    }
+}
