@@ -1,6 +1,6 @@
 //! A kill at any moment loses no event and repeats none in a file.
 
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,6 +9,7 @@ use crate::sandbox::Sandbox;
 
 const SNAPSHOTS: usize = 6;
 const KILLS: usize = 100;
+const IN_A_ROW: usize = 4;
 
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new(&[("orders.cdl", CAPTURE)]);
@@ -25,11 +26,13 @@ fn words(n: usize) -> String {
     )
 }
 
-/// Starts a run and kills it after `delay`. Says whether it was still running then.
-fn kill_after(sandbox: &Sandbox, n: usize, delay: Duration) -> bool {
+fn start(sandbox: &Sandbox, n: usize) -> Child {
     let mut command = sandbox.command(&words(n).split(' ').collect::<Vec<_>>());
-    let mut run = command.stderr(Stdio::piped()).spawn().unwrap();
-    thread::sleep(delay);
+    command.stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Says whether the run was still going.
+fn kill(mut run: Child) -> bool {
     run.kill().unwrap();
     let output = run.wait_with_output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
@@ -56,14 +59,18 @@ fn a_file_sink_holds_exactly_the_events_of_an_undisturbed_run() {
         let sandbox = sandbox();
         for (n, duration) in durations.iter().enumerate() {
             // Later kills meet the recovery from the earlier ones. A run that ends is the last.
-            let mut was_killed = true;
-            for _ in 0..4 {
+            let kill_at_random = |_| {
                 seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-                let delay = duration.mul_f64(f64::from(seed) / f64::from(u32::MAX));
-                was_killed = was_killed && kill_after(&sandbox, n, delay);
-                kills += usize::from(was_killed);
-            }
-            if was_killed {
+                let run = start(&sandbox, n);
+                thread::sleep(duration.mul_f64(f64::from(seed) / f64::from(u32::MAX)));
+                kill(run)
+            };
+            let in_a_row = (0..IN_A_ROW)
+                .map(kill_at_random)
+                .take_while(|&killed| killed)
+                .count();
+            kills += in_a_row;
+            if in_a_row == IN_A_ROW {
                 cdl(&sandbox, &words(n)).exits(0);
             }
         }
@@ -72,4 +79,25 @@ fn a_file_sink_holds_exactly_the_events_of_an_undisturbed_run() {
         assert!(parse_lines(&cdl(&sandbox, "events orders.db").stdout) == parse_lines(&delivered));
         cdl(&sandbox, "status orders.db --verify").exits(0);
     }
+}
+
+/// Delivery is a small part of a run, so kills by the clock seldom meet it.
+#[test]
+fn a_kill_while_the_file_is_being_written_repeats_nothing() {
+    const COUNT: usize = 5000;
+    let sandbox = Sandbox::new(&[("orders.cdl", CAPTURE), ("out.jsonl", "")]);
+    let size = || sandbox.path("out.jsonl").metadata().unwrap().len();
+    for n in 0..SNAPSHOTS {
+        sandbox.write(&format!("{n}.json"), orders(COUNT, n % 2 * COUNT));
+        let goal = size() + n as u64 * 100_000;
+        let mut run = start(&sandbox, n);
+        while size() <= goal && run.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_micros(100));
+        }
+        kill(run);
+        cdl(&sandbox, &words(n)).exits(0);
+    }
+    let delivered = sandbox.read("out.jsonl");
+    assert_eq!(delivered.lines().count(), SNAPSHOTS * COUNT);
+    assert!(cdl(&sandbox, "events orders.db").stdout == delivered);
 }
