@@ -3,7 +3,9 @@
 use std::fmt::{self, Debug};
 use std::hint::black_box;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
 
 /// The sides take turns in batches this long, so that a busy machine slows them alike.
 const BATCH: Duration = Duration::from_micros(500);
@@ -34,7 +36,7 @@ impl<'a> Side<'a> {
     }
 }
 
-/// Times batches of one side, and keeps the best: noise only ever adds.
+/// Takes the CPU time of one side's batches, and keeps the best: noise only ever adds.
 struct Clock<'a> {
     name: &'static str,
     repeat: Box<dyn FnMut(u32) + 'a>,
@@ -45,7 +47,7 @@ struct Clock<'a> {
 impl Clock<'_> {
     fn turn(&mut self) {
         loop {
-            let start = Instant::now();
+            let start = ThreadTime::now();
             (self.repeat)(self.count);
             let elapsed = start.elapsed();
             if elapsed >= BATCH {
@@ -110,7 +112,7 @@ impl Table {
                 best: f64::INFINITY,
             });
         }
-        let start = Instant::now();
+        let start = ThreadTime::now();
         while start.elapsed() < CASE {
             clocks.iter_mut().for_each(Clock::turn);
         }

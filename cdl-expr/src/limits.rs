@@ -33,10 +33,10 @@ pub struct Limits {
     /// bounds what includes and literal patterns can grow to.
     pub max_compile_work: usize,
     /// How deep brackets and prefix operators, blocks and includes, or data may nest: 128 by
-    /// default. It does not limit length. The default fits a 1 MiB stack even in a debug build,
-    /// unless a deeply nested pattern is computed deep inside an expression.
+    /// default. It does not limit length. The default fits a 1 MiB stack even in a debug build.
     pub max_depth: usize,
-    /// The limits on each regular expression.
+    /// The limits on each regular expression. One that stands deep inside an expression or
+    /// template may nest less deeply than they say, though always 12 levels.
     pub regex: cdl_regex::Limits,
 }
 

@@ -337,17 +337,14 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     fn call(&mut self, step: &FilterStep, input: &Value, arguments: &[Value]) -> Result<Value> {
-        let (filter, regex, data) = (&step.filter, step.regex.as_deref(), self.bindings.data);
-        Call {
-            filter,
+        let mut call = Call {
+            step,
             input,
             arguments,
-            regex,
-            data,
+            data: self.bindings.data,
             budget: &mut self.budget,
-        }
-        .run()
-        .map_err(|error| error.at(step.span))
+        };
+        call.run().map_err(|error| error.at(step.span))
     }
 }
 

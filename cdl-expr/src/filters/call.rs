@@ -2,12 +2,11 @@
 
 use std::any::Any;
 
-use cdl_regex::Regex;
-
-use super::{Definition, Filter};
+use super::Definition;
 use crate::error::{Error, ErrorKind, Result, quote};
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT};
+use crate::program::FilterStep;
 use crate::{Value, type_errors};
 
 /// A filter's input and arguments.
@@ -15,11 +14,9 @@ use crate::{Value, type_errors};
 /// Their types are checked, and strings and numbers charged for, before the filter's own code
 /// runs. So the accessors need no error for a value of another type.
 pub(crate) struct Call<'a, 'b> {
-    pub(crate) filter: &'a Filter,
+    pub(crate) step: &'a FilterStep,
     pub(crate) input: &'a Value,
     pub(crate) arguments: &'a [Value],
-    /// The first argument, if it was compiled beforehand.
-    pub(crate) regex: Option<&'a Regex>,
     pub(crate) data: Option<&'a dyn Any>,
     pub(crate) budget: &'a mut Budget<'b>,
 }
@@ -28,19 +25,19 @@ impl<'a> Call<'a, '_> {
     #[inline]
     pub(crate) fn run(&mut self) -> Result<Value> {
         self.budget.charge_scalar(self.input)?;
-        if !Kinds::of(self.input).meets(self.filter.input()) {
+        if !Kinds::of(self.input).meets(self.step.filter.input()) {
             return match self.input {
                 Value::Null => Ok(Value::Null),
-                other => Err(self.wrong_type("its input", self.filter.input(), other)),
+                other => Err(self.wrong_type("its input", self.step.filter.input(), other)),
             };
         }
-        for (argument, parameter) in self.arguments.iter().zip(self.filter.parameters()) {
+        for (argument, parameter) in self.arguments.iter().zip(self.step.filter.parameters()) {
             self.budget.charge_scalar(argument)?;
             if !Kinds::of(argument).meets(parameter.kinds) {
                 return Err(self.wrong_type(&parameter.role(), parameter.kinds, argument));
             }
         }
-        match &self.filter.0 {
+        match &self.step.filter.0 {
             Definition::Builtin { builtin, .. } => (builtin.run)(self),
             Definition::Host(host) => host.run(self),
         }
@@ -89,7 +86,7 @@ impl<'a> Call<'a, '_> {
 
     #[cold]
     pub(super) fn wrong_type(&self, role: &str, wanted: Kinds, found: &Value) -> Error {
-        type_errors::filter(self.filter.name(), role, wanted, Kinds::of(found))
+        type_errors::filter(self.step.filter.name(), role, wanted, Kinds::of(found))
     }
 
     /// The error for an input of the right type that cannot become `target`.
@@ -101,7 +98,7 @@ impl<'a> Call<'a, '_> {
             .map_or_else(|| quote(&self.input.to_json()), quote);
         ErrorKind::Value.error(format!(
             "`{}` cannot turn {shown} into {target}",
-            self.filter.name()
+            self.step.filter.name()
         ))
     }
 }

@@ -258,7 +258,7 @@ fn one_family<'a>(
         (0..reads).try_for_each(|_| call.budget.charge_scalar(item))?;
         seen = seen.or(Kinds::of(item));
     }
-    type_errors::one_family(call.filter.name(), families, seen).map_or(Ok(items), Err)
+    type_errors::one_family(call.step.filter.name(), families, seen).map_or(Ok(items), Err)
 }
 
 fn sort(call: &mut Call<'_, '_>) -> Result<Value> {

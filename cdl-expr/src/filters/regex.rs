@@ -16,6 +16,12 @@ const COMPILE_UNIT: usize = 128;
 /// every state at every byte, but a hostile one can.
 const SIZE_PER_UNIT: usize = 20;
 
+/// A pattern shares the stack with the nodes around it, and one of its levels takes about as much
+/// as this many of them.
+const NODES_PER_LEVEL: usize = 8;
+/// The levels that a pattern keeps, however deep it stands.
+const LEAST_DEPTH: usize = 12;
+
 pub(super) const FILTERS: &[Builtin] = &[
     Builtin {
         name: "matches",
@@ -64,9 +70,16 @@ pub(super) const FILTERS: &[Builtin] = &[
     },
 ];
 
-/// Compiles a pattern within a budget. An error's span is in the pattern.
-pub(crate) fn compile_regex(pattern: &str, budget: &mut Budget<'_>) -> Result<Regex> {
-    let regex = Regex::with_limits(pattern, budget.limits.regex).map_err(|error| {
+/// Compiles a pattern that stands `nesting` nodes deep. An error's span is in the pattern.
+pub(crate) fn compile_regex(
+    pattern: &str,
+    nesting: usize,
+    budget: &mut Budget<'_>,
+) -> Result<Regex> {
+    let mut limits = budget.limits.regex;
+    limits.max_depth -=
+        (nesting / NODES_PER_LEVEL).min(limits.max_depth.saturating_sub(LEAST_DEPTH));
+    let regex = Regex::with_limits(pattern, limits).map_err(|error| {
         let kind = if error.is_limit() {
             budget.kind
         } else {
@@ -84,9 +97,13 @@ pub(crate) fn compile_regex(pattern: &str, budget: &mut Budget<'_>) -> Result<Re
 /// The call's pattern, with a search of its input paid for.
 #[inline]
 fn search<'a>(call: &mut Call<'a, '_>) -> Result<Cow<'a, Regex>> {
-    let regex = match call.regex {
+    let regex = match call.step.regex.as_deref() {
         Some(literal) => Cow::Borrowed(literal),
-        None => Cow::Owned(compile_regex(call.text_argument(0), call.budget)?),
+        None => Cow::Owned(compile_regex(
+            call.text_argument(0),
+            call.step.nesting,
+            call.budget,
+        )?),
     };
     call.budget
         .charge_each(call.text().len() + 1, regex.size() / SIZE_PER_UNIT)?;

@@ -26,6 +26,8 @@ pub(crate) struct Compiler<'a> {
     pub(super) locals: Vec<(Text, usize)>,
     /// The cost of running what has been compiled of the current block.
     pub(super) cost: usize,
+    /// How many nodes are open, as a measure of the stack in use.
+    pub(super) nesting: usize,
     inputs: Vec<Input>,
     slots: HashMap<(Root, Option<Text>), usize>,
     /// The first error of name or type, which waits in case a syntax error follows.
@@ -46,6 +48,7 @@ impl<'a> Compiler<'a> {
             loaded: HashMap::new(),
             locals: Vec::new(),
             cost: 0,
+            nesting: 0,
             inputs: Vec::new(),
             slots: HashMap::new(),
             deferred: None,
@@ -97,11 +100,13 @@ impl<'a> Compiler<'a> {
         while let Some(task) = tasks.pop() {
             let node = match task {
                 Task::Visit(expression) => {
+                    self.nesting += 1;
                     tasks.push(Task::Combine(expression, nodes.len()));
                     tasks.extend(operands(expression).into_iter().rev());
                     continue;
                 }
                 Task::Combine(expression, first) => {
+                    self.nesting -= 1;
                     self.combine(expression, nodes.split_off(first))
                 }
                 Task::Path(root, span, members) => self.path(root, span, members),
@@ -254,10 +259,12 @@ impl<'a> Compiler<'a> {
         {
             match filter.pattern() {
                 Some(Pattern::Regex) => {
-                    let compiled = compile_regex(pattern, &mut self.budget).map_err(|error| {
-                        let span = span_in_literal(&self.source.text, literal.span, error.span());
-                        error.at(span)
-                    });
+                    let compiled =
+                        compile_regex(pattern, self.nesting, &mut self.budget).map_err(|error| {
+                            let span =
+                                span_in_literal(&self.source.text, literal.span, error.span());
+                            error.at(span)
+                        });
                     regex = Some(Box::new(compiled?));
                 }
                 Some(Pattern::Time) => {
@@ -273,6 +280,7 @@ impl<'a> Compiler<'a> {
             filter,
             arguments,
             regex,
+            nesting: self.nesting,
             span,
         })
     }

@@ -12,6 +12,9 @@ use crate::loader::path_under_root;
 use crate::path::path_text;
 use crate::{Segment, Span, Template, Text, Value};
 
+/// A block, or a level of a tree, takes about as much stack as this many nodes.
+const NODES_PER_BLOCK: usize = 3;
+
 impl Compiler<'_> {
     pub(crate) fn interpolation(&mut self, parts: &[Part]) -> Result<Node> {
         if let [
@@ -55,11 +58,13 @@ impl Compiler<'_> {
     ) -> Result<Vec<Node>> {
         self.budget.descend(path.len())?;
         let mut nodes = Vec::new();
+        self.nesting += NODES_PER_BLOCK;
         for (segment, value) in values {
             path.push(segment);
             nodes.push(self.tree(value, path)?);
             path.pop();
         }
+        self.nesting -= NODES_PER_BLOCK;
         Ok(nodes)
     }
 
@@ -86,9 +91,11 @@ impl Compiler<'_> {
     fn block_at(&mut self, span: Span, parts: &[Part], depth: usize) -> Result<Block> {
         let outer_cost = mem::replace(&mut self.cost, STEP);
         let mut statements = Vec::with_capacity(parts.len());
+        self.nesting += NODES_PER_BLOCK;
         for part in parts {
             statements.push(self.statement(part, depth)?);
         }
+        self.nesting -= NODES_PER_BLOCK;
         Ok(Block {
             statements,
             cost: mem::replace(&mut self.cost, outer_cost),

@@ -82,6 +82,8 @@ pub(crate) struct FilterStep {
     pub(crate) constants: Option<Box<[Value]>>,
     /// The first argument, if it is a literal regular expression.
     pub(crate) regex: Option<Box<Regex>>,
+    /// How many nodes are open around the call.
+    pub(crate) nesting: usize,
     pub(crate) span: Span,
 }
 

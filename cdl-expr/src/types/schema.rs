@@ -92,7 +92,7 @@ impl Field {
     /// A string field in which `pattern` must match somewhere. The pattern is not an expression's
     /// string, so its backslashes are written once.
     pub fn matching(pattern: &str) -> Result<Self> {
-        let regex = compile_regex(pattern, &mut Budget::to_compile(&Limits::default()))
+        let regex = compile_regex(pattern, 0, &mut Budget::to_compile(&Limits::default()))
             .map_err(|error| error.within(&Source::new(None, pattern)))?;
         Ok(Self {
             pattern: Some(regex),

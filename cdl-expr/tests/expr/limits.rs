@@ -160,24 +160,70 @@ fn the_deepest_includes_types_and_data_fit_a_small_stack() {
 }
 
 #[test]
-fn the_deepest_data_and_literal_pattern_fit_inside_the_deepest_blocks() {
+fn the_deepest_data_fits_inside_the_deepest_template() {
     on_a_small_stack(|| {
         let mut data = json(r#"{"x": null}"#);
         data.make_map()
             .insert("deep", json(&nest(r#"{"a":"#, "1", "}", DEPTH)));
-        let on_data = nest(
+        let expression = nest(
             LEVELS[7].0,
             "deep == deep | to_json | from_json",
             LEVELS[7].1,
             DEPTH,
         );
-        let pattern = nest("(", "c", ")", DEPTH);
-        let tags = format!("{{{{ {on_data} }}}} {{{{ 'c' | matches('{pattern}') }}}}");
-        let template = nest("{{#each [0] as y}}", &tags, "{{/each}}", DEPTH);
-        assert_eq!(
-            render(&Environment::new(), &template, &data).unwrap(),
-            "0 true"
+        let template = nest(
+            "{{#each [0] as y}}",
+            &format!("{{{{ {expression} }}}}"),
+            "{{/each}}",
+            DEPTH,
         );
+        assert_eq!(render(&Environment::new(), &template, &data).unwrap(), "0");
+    });
+}
+
+#[test]
+fn a_pattern_shares_the_stack_with_what_is_around_it() {
+    on_a_small_stack(|| {
+        for (blocks, levels, deepest) in [
+            (0, 0, 42),
+            (DEPTH, 0, 26),
+            (0, 64, 18),
+            (DEPTH, DEPTH - 1, 4),
+        ] {
+            for (groups, literal) in [
+                (deepest, true),
+                (deepest, false),
+                (deepest + 1, true),
+                (deepest + 1, false),
+            ] {
+                // Each of these groups is three levels.
+                let pattern = nest("(x", "z", ")+", groups);
+                let argument = if literal {
+                    format!("'{pattern}'")
+                } else {
+                    "pattern".into()
+                };
+                let call = format!("'x' | extract({argument}) | default('')");
+                let tag = format!(
+                    "{{{{ {} }}}}",
+                    nest(LEVELS[7].0, &call, LEVELS[7].1, levels)
+                );
+                let template = nest("{{#each [0] as y}}", &tag, "{{/each}}", blocks);
+                let data = Map::from_iter([("x", Value::Null), ("pattern", pattern.into())]).into();
+                let refusal = render(&Environment::new(), &template, &data)
+                    .err()
+                    .map(|error| error.code());
+                let expected = (groups > deepest).then_some(if literal {
+                    "deployment.limit"
+                } else {
+                    "flow.limit"
+                });
+                assert_eq!(
+                    refusal, expected,
+                    "{blocks} blocks, {levels} levels, {groups} groups"
+                );
+            }
+        }
     });
 }
 
