@@ -72,7 +72,7 @@ impl<'s> Outline<'s> {
         self.or(if condition { Kinds::NULL } else { Kinds::NONE })
     }
 
-    fn member(self, name: &String) -> Self {
+    fn member(self, name: &str) -> Self {
         match self.kinds.meets(Kinds::OBJECT) {
             true => Outline::seen(self.profile.and_then(|profile| profile.member(name))),
             // One that is not there today may come.
@@ -149,7 +149,9 @@ impl<'s> View<'s> {
         match source {
             Source::Read { base, path } => path
                 .iter()
-                .fold(self.base(base, properties), Outline::member),
+                .fold(self.base(base, properties), |outline, name| {
+                    outline.member(name)
+                }),
             Source::Template(parts) => Outline::from(Kinds::STRING).or_null_if(
                 parts
                     .iter()

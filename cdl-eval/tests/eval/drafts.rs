@@ -123,6 +123,7 @@ fn the_key_is_the_likeliest_of_those_that_are_unique() {
         ("id,name\n1,a\n1,b", "key name", 1),
         ("colour,price\nred,1\nblue,2", "key colour", 1),
         ("price,id", "key id", 0),
+        ("1,sku\n2,b", "key sku", 1),
     ] {
         let draft = draft("orders.csv", table);
         assert_lines(&draft, &[key]);
@@ -147,6 +148,7 @@ fn the_items_are_found_in_any_shape() {
         ),
         (r#"["a", 2]"#, &["key $"]),
         ("[]", &["key id"]),
+        (r#"{"status": "ok", "articles": []}"#, &["items articles"]),
         (
             r#"[{"_id": {"$oid": "a"}, "n": 1}]"#,
             &[r#"key _id."$oid""#],

@@ -1,8 +1,6 @@
 //! Chooses what tells items apart. Many fields are unique by chance, so their names and the look of
 //! their values decide among those that are.
 
-use std::collections::hash_map::Entry;
-
 use cdl_expr::json::Node;
 use foldhash::HashMap;
 
@@ -104,12 +102,21 @@ impl<'a> Search<'a> {
         choices.sort_by_key(|parts| {
             parts[0].promise as usize + parts[parts.len() - 1].promise as usize + parts.len()
         });
-        let mut tried = HashMap::default();
+        // Two items that clash under one choice often do under the next, which saves a pass.
+        let (mut tried, mut clashes) = (HashMap::default(), Vec::new());
         let mut is_unique = |parts: &[&Field]| {
             let orders: Vec<_> = parts.iter().map(|part| part.order).collect();
-            *tried
-                .entry(orders)
-                .or_insert_with(|| self.clash(parts).is_none())
+            *tried.entry(orders).or_insert_with(|| {
+                if clashes
+                    .iter()
+                    .any(|&(a, b)| key_of(parts, a) == key_of(parts, b))
+                {
+                    return false;
+                }
+                let clash = self.clash(parts);
+                clashes.extend(clash);
+                clash.is_none()
+            })
         };
         choices.into_iter().find_map(|mut parts| {
             let without = |spare: usize| [&parts[..spare], &parts[spare + 1..]].concat();
@@ -130,7 +137,8 @@ impl<'a> Search<'a> {
         let fault = match &field.texts {
             Err(fault) => fault.clone(),
             Ok(_) => {
-                let text = key_text(follow(self.clash(&[field])?, &field.path)).ok()?;
+                let (_, item) = self.items[self.clash(&[field])?.0];
+                let text = key_text(follow(item, &field.path)).ok()?;
                 format!("is {} in two different items", quote(&text))
             }
         };
@@ -140,25 +148,25 @@ impl<'a> Search<'a> {
         ))
     }
 
-    /// An item that has the key of an earlier one, and is not a copy of it.
-    fn clash(&self, parts: &[&Field]) -> Option<Node<'a>> {
-        let mut seen = HashMap::default();
-        for (number, &(group, item)) in self.items.iter().enumerate() {
-            let mut key = [0; MAX_PARTS];
-            for (text, texts) in key
-                .iter_mut()
-                .zip(parts.iter().flat_map(|part| &part.texts))
-            {
-                *text = texts[number];
-            }
-            match seen.entry((group, key)) {
-                Entry::Vacant(entry) => _ = entry.insert(item),
-                Entry::Occupied(entry) if same_nodes(*entry.get(), item) => {}
-                Entry::Occupied(_) => return Some(item),
-            }
-        }
-        None
+    /// The numbers of two items that have one key and are not copies.
+    fn clash(&self, parts: &[&Field]) -> Option<(usize, usize)> {
+        let mut firsts = HashMap::default();
+        self.items
+            .iter()
+            .enumerate()
+            .find_map(|(number, &(group, item))| {
+                let first = *firsts
+                    .entry((group, key_of(parts, number)))
+                    .or_insert(number);
+                (first != number && !same_nodes(self.items[first].1, item))
+                    .then_some((first, number))
+            })
     }
+}
+
+fn key_of(parts: &[&Field], item: usize) -> [usize; MAX_PARTS] {
+    let mut texts = parts.iter().flat_map(|part| &part.texts);
+    std::array::from_fn(|_| texts.next().map_or(0, |texts| texts[item]))
 }
 
 fn number_texts(items: &[(usize, Node<'_>)], path: &[String]) -> Result<Vec<usize>, String> {

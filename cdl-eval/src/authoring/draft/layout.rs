@@ -20,6 +20,9 @@ use crate::{Context, Error, ErrorKind, Format};
 const ENVELOPE_DEPTH: usize = 6;
 /// Lists that stand beside the items in an envelope.
 const SIDE_WORDS: &str = "errors warnings links included columns fields facets meta metadata";
+/// Text that an envelope has beside its items.
+const ENVELOPE_WORDS: &str = "status message kind object next previous cursor url version updated \
+    generated timestamp";
 /// A list that is this many times smaller than the largest is not the main one.
 const MINOR_LIST: usize = 50;
 
@@ -228,10 +231,15 @@ fn find_collections<'a>(
     if is_dictionary(object) {
         return found.push((path.clone(), object));
     }
-    // Beside text, a list of plain values is more likely one field of a record.
+    // Beside other text, a list of plain values is more likely one field of a record.
+    let is_usual = |name: &str| {
+        names::words(name)
+            .iter()
+            .any(|word| is_among(word, ENVELOPE_WORDS))
+    };
     let has_text = object
         .members()
-        .any(|(_, value)| value.kind() == Kind::String);
+        .any(|(name, value)| value.kind() == Kind::String && !is_usual(&name));
     for (name, value) in object.members() {
         let holds_objects = value
             .elements()

@@ -41,8 +41,13 @@ pub(super) fn capture(
 
     let mut profile = Profile::of(items.iter().copied());
     if let Holder::Table { columns, titles } = &layout.holder {
-        if !titles.is_empty() {
-            let first = quote(&columns[0]);
+        let first = quote(&columns[0]);
+        if columns[0].starts_with(|first: char| first.is_ascii_digit()) {
+            writer.doubt(
+                1,
+                format!("The row with {first} is taken for the header, but looks like data."),
+            );
+        } else if !titles.is_empty() {
             writer.comment(
                 1,
                 &format!("The header is the row with {first}. Those above it are skipped."),
