@@ -58,6 +58,12 @@ impl Delivery {
         self.position
     }
 
+    /// The most events that one step sends.
+    #[cfg(feature = "live")]
+    pub(crate) fn max_batch(&self) -> usize {
+        self.sink.max_batch()
+    }
+
     /// Sends one batch and says how many events went; 0 means that none is waiting.
     ///
     /// If the sink fails, the error has [`Error::sink`], [`Log::status`] shows the cause, and the

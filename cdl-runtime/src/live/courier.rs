@@ -2,7 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::thread::{self, Thread};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
 use tokio::time::timeout;
@@ -14,6 +14,9 @@ use crate::{Delivery, Error, ErrorKind, SinkError};
 
 /// How often in a row a sink may fail before a run that is ending gives up on it.
 const LAST_ATTEMPTS: u32 = 4;
+
+/// The least time between two small batches. Each costs a sync, for which capturing must wait.
+const PACE: Duration = Duration::from_millis(100);
 
 /// Sends all that waits for a sink, as [`Delivery::finish`] does, but rides out a short outage.
 ///
@@ -137,6 +140,7 @@ fn carry(delivery: &mut Delivery, timing: Timing, signals: &Signals) -> Result<(
     let mut position = delivery.position();
     while !signals.halt.is_cancelled() {
         let is_last_look = signals.ended.is_cancelled();
+        let began = Instant::now();
         let step = delivery.step();
         if delivery.position() > position && backoff.reset() {
             tracing::info!("{} takes events again", delivery.address());
@@ -148,7 +152,12 @@ fn carry(delivery: &mut Delivery, timing: Timing, signals: &Signals) -> Result<(
                 thread::park();
                 continue;
             }
-            Ok(_) => continue,
+            Ok(sent) => {
+                if sent < delivery.max_batch() as u64 {
+                    pause(began + PACE, || signals.ended.is_cancelled());
+                }
+                continue;
+            }
             Err(error) if error.kind() == ErrorKind::ClosedPipe => return Err(error),
             Err(error) => error,
         };
@@ -165,15 +174,24 @@ fn carry(delivery: &mut Delivery, timing: Timing, signals: &Signals) -> Result<(
         if !gives_up() {
             tracing::warn!("{error}\ntrying again in {wait:.1?}");
         }
-        let deadline = Instant::now() + wait;
-        loop {
-            match deadline.checked_duration_since(Instant::now()) {
-                _ if signals.stop.is_cancelled() => return Ok(()),
-                _ if gives_up() => return Err(error),
-                Some(left) => thread::park_timeout(left),
-                None => break,
-            }
+        pause(Instant::now() + wait, || {
+            signals.stop.is_cancelled() || gives_up()
+        });
+        if signals.stop.is_cancelled() {
+            break;
+        }
+        if gives_up() {
+            return Err(error);
         }
     }
     Ok(())
+}
+
+/// Sleeps until `deadline`, or until it is woken and `is_over` holds.
+fn pause(deadline: Instant, is_over: impl Fn() -> bool) {
+    while !is_over()
+        && let Some(left) = deadline.checked_duration_since(Instant::now())
+    {
+        thread::park_timeout(left);
+    }
 }

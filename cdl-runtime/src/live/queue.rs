@@ -52,6 +52,17 @@ impl<T> Receiver<T> {
         (self.0.recv_many(&mut batch, MAX_BATCH).await > 0).then_some(batch)
     }
 
+    /// Adds to `batch` until it has `size` updates, or none can come. It is safe to cancel.
+    #[cfg(feature = "webhook")]
+    pub(super) async fn fill(&mut self, batch: &mut Vec<Queued<T>>, size: usize) {
+        while batch.len() < size && self.0.recv_many(batch, MAX_BATCH).await > 0 {}
+    }
+
+    #[cfg(feature = "webhook")]
+    pub(super) fn waiting(&self) -> usize {
+        self.0.len()
+    }
+
     /// Takes no more. What waits can still be received.
     pub(super) fn close(&mut self) {
         self.0.close();

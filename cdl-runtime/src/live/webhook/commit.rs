@@ -1,15 +1,18 @@
 //! Commits the requests that wait together, and only then answers them.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use axum::http::StatusCode;
 use cdl_eval::{Context, Counts, ErrorKind, Format, Plan, Update};
 use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout_at};
 
 use super::request::Answer;
 use crate::live::queue::{Queued, Receiver};
 use crate::live::recorder::{Books, Recorder};
 use crate::{Error, Outcome, Transaction};
+
+const MAX_LINGER: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Action {
@@ -29,13 +32,28 @@ pub(super) struct Posted {
     pub(super) reply: oneshot::Sender<Answer>,
 }
 
+/// Senders that were just answered are usually back in a moment. Without a short wait for them,
+/// they would split into two groups that take turns, and each sync would serve only half of them.
 pub(super) async fn commit_all(mut queue: Receiver<Posted>, recorder: &Recorder) {
-    while let Some(batch) = queue.batch().await {
-        recorder.with(move |books| commit(books, batch)).await;
+    let (mut senders, mut linger_until) = (0, Instant::now());
+    while let Some(mut batch) = queue.batch().await {
+        if Instant::now() < linger_until {
+            timeout_at(linger_until, queue.fill(&mut batch, senders))
+                .await
+                .ok();
+        }
+        let began = Instant::now();
+        let (answers, batch) = recorder.with(|books| (commit(books, &batch), batch)).await;
+        senders = batch.len() + queue.waiting();
+        linger_until = Instant::now() + (began.elapsed() / 2).min(MAX_LINGER);
+        tracing::debug!(requests = batch.len(), "answering");
+        for (Queued { update, .. }, answer) in batch.into_iter().zip(answers) {
+            update.reply.send(answer).ok();
+        }
     }
 }
 
-fn commit(books: &mut Books, batch: Vec<Queued<Posted>>) {
+fn commit(books: &mut Books, batch: &[Queued<Posted>]) -> Vec<Answer> {
     let context = books.context(SystemTime::now());
     let committed = books.commit(|transaction, plan, totals| {
         let answer = |Queued { update, .. }: &Queued<Posted>| match update.apply(
@@ -56,14 +74,10 @@ fn commit(books: &mut Books, batch: Vec<Queued<Posted>>) {
         };
         batch.iter().map(answer).collect()
     });
-    let answers = committed.unwrap_or_else(|error| {
+    committed.unwrap_or_else(|error| {
         tracing::error!(code = error.code(), "{error}");
         vec![Answer::unavailable("the update could not be stored; send it again"); batch.len()]
-    });
-    tracing::debug!(requests = batch.len(), "answering");
-    for (Queued { update, .. }, answer) in batch.into_iter().zip(answers) {
-        update.reply.send(answer).ok();
-    }
+    })
 }
 
 impl Posted {
