@@ -1,6 +1,7 @@
 //! All benchmarks, in one binary so that they cost one link.
 
 mod expr;
+mod loopback;
 mod regex;
 mod time;
 
@@ -14,6 +15,7 @@ fn main() {
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
     expr::benches(&mut criterion);
+    loopback::benches(&mut criterion);
     regex::benches(&mut criterion);
     time::benches(&mut criterion);
     criterion.final_summary();
