@@ -1,6 +1,7 @@
 //! `cdl run`
 
 mod live;
+mod resume;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -51,6 +52,18 @@ pub(crate) fn run(args: Args) -> Result {
         return live::run(&args, &file, &plan, &context, &path);
     }
     let (store, sinks) = args.open(&plan, &context, &path, None)?;
+    let marks = resume::marks(&args.snapshots);
+    let note = store
+        .note(resume::NOTE)
+        .map_err(|error| state::failed(&path, &error))?;
+    let superseded = resume::superseded(&marks, note);
+    if superseded > 0 {
+        let last = args.snapshots[superseded].display();
+        let message = format!(
+            "going on from {last}, which this state has taken; the snapshots before it are passed over"
+        );
+        Report::warning(&message).print();
+    }
     let deliveries = Deliveries::attach(&store, &path, sinks)?;
     let mut run = Run {
         args: &args,
@@ -60,9 +73,9 @@ pub(crate) fn run(args: Args) -> Result {
         deliveries,
         any_refused: false,
     };
-    args.snapshots
-        .iter()
-        .try_for_each(|snapshot| run.take(snapshot))?;
+    for (snapshot, mark) in args.snapshots.iter().zip(&marks).skip(superseded) {
+        run.take(snapshot, mark.as_deref())?;
+    }
     let delivered = run.deliveries.end(args.dry_run);
     if run.any_refused {
         Err(Failure::Reported)
@@ -155,7 +168,7 @@ struct Run<'a> {
 
 impl Run<'_> {
     /// Applies one snapshot and delivers what waits. Only trouble with the state is an error.
-    fn take(&mut self, source: &Path) -> Result {
+    fn take(&mut self, source: &Path, mark: Option<&str>) -> Result {
         let Args {
             flags, baseline, ..
         } = self.args;
@@ -169,6 +182,9 @@ impl Run<'_> {
         };
         let mut transaction = self.store.begin();
         let taken = transaction.snapshot(&self.plan, snapshot, &context);
+        if taken.is_ok() {
+            transaction.set_note(resume::NOTE, mark);
+        }
         let saving = Progress::spinner("saving");
         let taken = transaction.commit().and(taken);
         drop(saving);

@@ -101,3 +101,29 @@ fn a_kill_while_the_file_is_being_written_repeats_nothing() {
     assert_eq!(delivered.lines().count(), SNAPSHOTS * COUNT);
     assert!(cdl(&sandbox, "events orders.db").stdout == delivered);
 }
+
+#[test]
+fn a_command_with_several_snapshots_can_be_run_again_after_a_kill() {
+    let words =
+        "run orders.cdl 0.json 1.json 2.json 3.json --to out.jsonl --at 2026-01-01T00:00:00Z";
+    let (undisturbed, began) = (sandbox(), Instant::now());
+    cdl(&undisturbed, words).exits(0);
+    let duration = began.elapsed();
+
+    let sandbox = sandbox();
+    for tenths in 1..10 {
+        let mut command = sandbox.command(&words.split(' ').collect::<Vec<_>>());
+        let run = command.stderr(Stdio::piped()).spawn().unwrap();
+        thread::sleep(duration * tenths / 10);
+        kill(run);
+    }
+    cdl(&sandbox, words).exits(0);
+    cdl(&sandbox, words).exits(0).says("going on from 3.json");
+    let delivered = without_ids(&sandbox.read("out.jsonl"));
+    assert!(delivered == without_ids(&undisturbed.read("out.jsonl")));
+
+    // A file that was written again is a new export.
+    sandbox.write("0.json", sandbox.read("0.json"));
+    let outcome = cdl(&sandbox, words).exits(0).says("0.json: 900 items");
+    assert!(!outcome.stderr.contains("going on"), "{outcome:?}");
+}
