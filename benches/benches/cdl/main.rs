@@ -1,7 +1,9 @@
 //! All benchmarks, in one binary so that they cost one link.
 
+mod captures;
 mod expr;
 mod loopback;
+mod observe;
 mod regex;
 mod time;
 
@@ -14,6 +16,8 @@ fn main() {
         .warm_up_time(Duration::from_millis(500))
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
+    captures::benches(&mut criterion);
+    observe::benches(&mut criterion);
     expr::benches(&mut criterion);
     loopback::benches(&mut criterion);
     regex::benches(&mut criterion);
