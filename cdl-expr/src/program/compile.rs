@@ -263,7 +263,9 @@ impl<'a> Compiler<'a> {
                         compile_regex(pattern, self.nesting, &mut self.budget).map_err(|error| {
                             let span =
                                 span_in_literal(&self.source.text, literal.span, error.span());
-                            error.at(span)
+                            // Advice about the pattern is followed inside a string literal.
+                            let hint = error.hint().map(|hint| hint.replace('\\', r"\\"));
+                            error.at(span).with_optional_hint(hint)
                         });
                     regex = Some(Box::new(compiled?));
                 }
