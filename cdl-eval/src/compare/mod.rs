@@ -7,7 +7,7 @@ mod emit;
 mod equal;
 mod frame;
 mod key;
-mod spelling;
+pub(crate) mod spelling;
 mod trigger;
 mod view;
 mod warning_signs;

@@ -6,15 +6,57 @@ use cdl_time::Timestamp;
 /// Longer cells are prose.
 const LONGEST: usize = 64;
 
-pub(super) fn is_respelling(old: &str, new: &str) -> bool {
+pub(crate) fn is_respelling(old: &str, new: &str) -> bool {
     let (a, b) = (old.trim(), new.trim());
-    old != new
-        && a.len().max(b.len()) <= LONGEST
-        && (same_number(a, b)
-            || same_date(a, b)
-            || ["true", "false"]
-                .iter()
-                .any(|word| [a, b].iter().all(|cell| cell.eq_ignore_ascii_case(word))))
+    if a == b || a.len().max(b.len()) > LONGEST {
+        return a == b && old != new;
+    }
+    let is_both = |word: &str| a.eq_ignore_ascii_case(word) && b.eq_ignore_ascii_case(word);
+    same_number(without_unit(a), b)
+        || same_number(a, without_unit(b))
+        || same_date(a, b)
+        || is_both("true")
+        || is_both("false")
+}
+
+/// What most spellings of one value share, by which to find the pairs worth comparing.
+pub(crate) fn outline(cell: &str) -> String {
+    let cell = cell.trim();
+    if cell.len() > LONGEST {
+        return cell.to_owned();
+    }
+    let date = || {
+        let moment = Moment::read(cell)?;
+        let [year, month, day] = *moment.days.first()?;
+        Some(format!(
+            "{} {} {} {}",
+            year % 100,
+            month.min(day),
+            month.max(day),
+            moment.minute
+        ))
+    };
+    numbers(cell)
+        .next()
+        .map(|number| number.canonical())
+        .or_else(date)
+        .unwrap_or_else(|| cell.to_owned())
+}
+
+/// A cell's number format can add a currency or a unit: `$12`, `12 kg`, `EUR 12`.
+fn without_unit(cell: &str) -> &str {
+    let is_unit = |word: &str| word.len() <= 4 && word.chars().all(char::is_alphabetic);
+    let after = cell
+        .split_once(' ')
+        .filter(|(word, _)| is_unit(word))
+        .map(|(_, rest)| rest);
+    let before = cell
+        .rsplit_once(' ')
+        .filter(|(_, word)| is_unit(word))
+        .map(|(rest, _)| rest);
+    after
+        .or(before)
+        .unwrap_or_else(|| cell.trim_matches(['$', '€', '£', '¥', '₹', '%']).trim())
 }
 
 fn same_number(a: &str, b: &str) -> bool {
@@ -92,6 +134,9 @@ fn same_date(a: &str, b: &str) -> bool {
         // With equal lengths, the digits past the millisecond may differ.
         return x == y && (a.len() != b.len() || a.get(..19) != b.get(..19));
     }
+    if [a, b].iter().all(|cell| cell.parse::<f64>().is_ok()) {
+        return false;
+    }
     let Some((a, b)) = Moment::read(a).zip(Moment::read(b)) else {
         return false;
     };
@@ -115,6 +160,28 @@ struct Moment {
 
 impl Moment {
     fn read(cell: &str) -> Option<Moment> {
+        Moment::from_serial(cell).or_else(|| Moment::from_words(cell))
+    }
+
+    /// A spreadsheet counts days from the end of 1899, and saves that if a cell loses its format.
+    fn from_serial(cell: &str) -> Option<Moment> {
+        let serial = cell
+            .parse()
+            .ok()
+            .filter(|serial| (10_000.0..100_000.0).contains(serial));
+        let seconds = serial.map(|days: f64| (days * 86_400.0).round() as i64)?;
+        let start = jiff::civil::datetime(1899, 12, 30, 0, 0, 0, 0);
+        let time = start
+            .checked_add(jiff::SignedDuration::from_secs(seconds))
+            .ok()?;
+        Some(Moment {
+            days: vec![[time.year() as u32, time.month() as u32, time.day() as u32]],
+            minute: time.hour() as u32 * 60 + time.minute() as u32,
+            finer: vec![time.second() as u32],
+        })
+    }
+
+    fn from_words(cell: &str) -> Option<Moment> {
         let lower = cell.to_ascii_lowercase();
         let is_letter = |byte: &u8| byte.is_ascii_alphabetic();
         let runs = lower.as_bytes().chunk_by(|a, b| {
@@ -199,6 +266,11 @@ mod tests {
             ("0.5", ".5"),
             ("123456789012", "1.23457E+11"),
             ("true", "TRUE"),
+            ("2026-01-05", "46027"),
+            ("2026-01-05 12:00", "46027.5"),
+            ("1234.5", "$1,234.50"),
+            ("12", "12 kg"),
+            ("Oslo", " Oslo"),
         ] {
             assert!(
                 is_respelling(old, new) && is_respelling(new, old),
@@ -223,6 +295,9 @@ mod tests {
             ("-", "0"),
             ("paid", "Paid"),
             ("7", "7"),
+            ("$5", "€5"),
+            ("5 kg", "5 g"),
+            ("46027.000001", "46027.000002"),
         ] {
             assert!(
                 !is_respelling(old, new) && !is_respelling(new, old),

@@ -89,14 +89,14 @@ pub(crate) fn snapshot(
     if !settled.held.is_empty() && !start.reading.hold {
         return Err(Error::invalid_items(settled.held));
     }
+    let (removals, events) = removed::removed(&start, &index, &settled.missing)?;
     if !force {
+        if !scanned.columns.is_empty() {
+            refuse::respelt_key(plan, &settled.writes, &removals)?;
+        }
         refuse::mass_removal(&start.reading, &settled, index.len())?;
         refuse::vanished_field(plan, &settled.evidence)?;
         refuse::respelt_column(&settled.evidence)?;
-    }
-    let (removals, events) = removed::removed(&start, &index, &settled.missing)?;
-    if !force && !scanned.columns.is_empty() {
-        refuse::respelt_key(plan, &settled.writes, &removals)?;
     }
     settled.events.extend(events);
 

@@ -6,8 +6,9 @@ use cdl_expr::nearest_name;
 use foldhash::{HashMap, HashSet};
 
 use super::settle::Settled;
-use crate::compare::{Respelling, WarningSigns};
+use crate::compare::{Respelling, WarningSigns, spelling};
 use crate::error::quote;
+use crate::plan::Identity;
 use crate::plan::settings::Reading;
 use crate::read::header::{Header, fold};
 use crate::{Error, ErrorKind, ItemWrite, Place, Plan, Removal};
@@ -132,7 +133,7 @@ pub(super) fn respelt_column(evidence: &Evidence) -> Result<(), Error> {
     }
 }
 
-/// A spreadsheet drops a key's leading zeros, which would look like one item going and another coming.
+/// A respelt key, such as one without its leading zeros, looks like one item going and another coming.
 pub(super) fn respelt_key(
     plan: &Plan,
     writes: &[ItemWrite],
@@ -141,22 +142,38 @@ pub(super) fn respelt_key(
     if (removals.len() as u64) < QUORUM {
         return Ok(());
     }
-    let without_zeros = |key| {
-        str::split(key, '/')
-            .map(|part| part.trim_start_matches('0'))
-            .collect::<Vec<_>>()
+    let is_composite = matches!(&plan.root().identity, Identity::Fields(parts) if parts.len() > 1);
+    let parts = |key: &str| -> Vec<String> {
+        match is_composite {
+            true => key
+                .split('/')
+                .map(|part| part.replace("%2F", "/"))
+                .collect(),
+            false => vec![key.to_owned()],
+        }
+    };
+    let outline = |key| -> Vec<String> {
+        parts(key)
+            .iter()
+            .map(|part| spelling::outline(part))
+            .collect()
+    };
+    let is_respelt = |&(old, new): &(&str, &str)| {
+        parts(old)
+            .iter()
+            .zip(&parts(new))
+            .all(|(old, new)| old == new || spelling::is_respelling(old, new))
     };
     let gone: HashMap<_, _> = removals
         .iter()
-        .map(|removal| (without_zeros(removal.key()), removal.key()))
+        .map(|removal| (outline(removal.key()), removal.key()))
         .collect();
     let added = writes
         .iter()
         .filter(|write| write.is_new())
         .map(ItemWrite::key);
-    let pairs: Vec<(&str, &str)> = added
-        .filter_map(|key| Some((*gone.get(&without_zeros(key))?, key)))
-        .collect();
+    let pairs = added.filter_map(|key| Some((*gone.get(&outline(key))?, key)));
+    let pairs: Vec<(&str, &str)> = pairs.filter(is_respelt).collect();
     match pairs.first() {
         Some((old, new)) if pairs.len() as u64 >= QUORUM => {
             Err(

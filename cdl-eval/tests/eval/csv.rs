@@ -217,7 +217,14 @@ fn following_the_hint_after_a_rename_invents_no_event() {
 }
 
 #[test]
-fn keys_that_lost_their_leading_zeros_are_refused() {
+fn respelt_keys_are_refused_as_such() {
+    let daily = Feed::csv("  key id, due").after(&rows(20, |n| format!("{n};2026-01-{n:02};")));
+    assert_says(
+        daily.refused(rows(20, |n| format!("{n}.0;1/{n}/26;"))),
+        ErrorKind::RespeltColumn,
+        "in 20 rows",
+    );
+
     let feed = Feed::csv(PEOPLE).after(&rows(200, |n| format!("{n:03};;")));
     assert_says(
         feed.refused(rows(200, |n| format!("{n};;"))),
