@@ -6,9 +6,8 @@ use anstream::AutoStream;
 use cdl_eval::{Timestamp, Value};
 use cdl_expr::json;
 use cdl_runtime::{Entry, Form};
+use cdl_syntax::printable;
 use clap::builder::styling::{AnsiColor, Style};
-
-use crate::report::escape;
 
 const FLUSH_BYTES: usize = 64 * 1024;
 
@@ -104,7 +103,7 @@ impl Printer {
             "{faint}{:>4}{faint:#}  {headline}{}{headline:#}  {bold}{}{bold:#}",
             entry.seq(),
             entry.name(),
-            one_line(entry.key())
+            printable(entry.key())
         )?;
         for tag in parse(entry.tags_json())?.as_list().unwrap_or_default() {
             write!(out, "  {tagged}#{}{tagged:#}", show(tag))?;
@@ -137,7 +136,7 @@ fn parse(text: &str) -> io::Result<Value> {
 /// Gives nested properties dotted names.
 fn flatten(prefix: &str, object: &Value, rows: &mut Vec<(String, String)>) {
     for (name, value) in object.as_map().into_iter().flat_map(|map| map.iter()) {
-        let name = format!("{prefix}{}", one_line(name));
+        let name = format!("{prefix}{}", printable(name));
         match value.as_map() {
             Some(inner) if !inner.is_empty() => flatten(&format!("{name}."), value, rows),
             _ => rows.push((name, show(value))),
@@ -148,11 +147,7 @@ fn flatten(prefix: &str, object: &Value, rows: &mut Vec<(String, String)>) {
 /// Text goes without quotes, unless its edges would be invisible.
 fn show(value: &Value) -> String {
     match value.as_str() {
-        Some(text) if !text.is_empty() && text.trim() == text => one_line(text),
-        _ => one_line(&value.to_json()),
+        Some(text) if !text.is_empty() && text.trim() == text => printable(text),
+        _ => printable(&value.to_json()),
     }
-}
-
-fn one_line(text: &str) -> String {
-    escape(text).replace('\n', "\\n")
 }

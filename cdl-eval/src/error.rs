@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use cdl_syntax::printable;
+
 /// The kinds of [`Error`]. Each has a stable [code](Error::code).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -281,17 +283,4 @@ pub(crate) fn quote(text: &str) -> String {
     let shown: String = text.chars().take(SHOWN).collect();
     let more = if shown.len() < text.len() { "…" } else { "" };
     format!("`{}{more}`", printable(&shown))
-}
-
-/// Escapes control characters.
-pub(crate) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control() {
-            safe.extend(character.escape_default());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
 }

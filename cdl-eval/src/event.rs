@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use cdl_expr::{Value, json};
+use cdl_syntax::printable;
 use cdl_time::Timestamp;
 
 use crate::Plan;
-use crate::error::printable;
 
 /// The text of some events that were made together, so that an event needs no allocation.
 struct Block {

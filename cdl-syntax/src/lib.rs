@@ -5,6 +5,7 @@ mod diagnostic;
 mod format;
 mod parse;
 mod print;
+mod printable;
 mod span;
 mod warnings;
 
@@ -12,5 +13,6 @@ pub use ast::{Capture, Document};
 pub use diagnostic::{Diagnostic, ParseError, Severity};
 pub use format::{format_document, format_embedded};
 pub use parse::{Parsed, parse_capture, parse_document, parse_embedded};
+pub use printable::printable;
 pub use span::{Span, Spanned};
 pub use warnings::warnings;

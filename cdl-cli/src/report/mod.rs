@@ -7,7 +7,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{Group, Level, Renderer};
-use cdl_syntax::{Diagnostic, Span};
+use cdl_syntax::{Diagnostic, Span, printable};
 
 use crate::failure::{Failure, Result};
 use crate::source_file::SourceFile;
@@ -115,14 +115,8 @@ impl<'a> Report<'a> {
 
 /// Spells out the characters that would steer a terminal. Line breaks stay.
 pub(crate) fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n') {
-            escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
-        }
-    }
-    escaped
+    text.split('\n')
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

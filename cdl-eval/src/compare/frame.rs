@@ -1,10 +1,11 @@
 //! Evaluates sources against a view.
 
 use cdl_expr::{Bindings, Program, Value};
+use cdl_syntax::printable;
 
 use super::datum::set_path;
 use super::{Age, Datum, Setup, View};
-use crate::error::printable;
+
 use crate::plan::{Base, Expression, Source, Which};
 
 /// The root item that is being compared.

@@ -1,6 +1,7 @@
 //! The names, paths and values within a line.
 
 use crate::Spanned;
+use crate::printable::steers_terminal;
 
 /// A name or a path segment, and its place.
 pub type Name = Spanned<Text>;
@@ -56,7 +57,7 @@ impl Path {
     /// ```
     pub fn from_fields(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let name = |text: String| {
-            let needs_escapes = text.contains(|c: char| c == '\\' || c.is_control());
+            let needs_escapes = text.contains(|c: char| c == '\\' || steers_terminal(c));
             let spelling = if needs_escapes {
                 Spelling::SingleQuoted
             } else {

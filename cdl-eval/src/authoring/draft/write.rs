@@ -118,7 +118,8 @@ impl Writer {
         // A setting has no quotes or escapes.
         let is_plain = |path: &&str| {
             path.trim() == *path
-                && !path.contains(|it: char| it.is_control() || "#$".contains(it))
+                && cdl_syntax::printable(path) == *path
+                && !path.contains(['#', '$'])
                 && !path.contains("//")
         };
         let path = file.and_then(Path::to_str).filter(is_plain);
