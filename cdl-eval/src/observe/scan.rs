@@ -182,7 +182,7 @@ impl Records for Scanner<'_> {
         if length == 0 || self.credit < 0 {
             return Ok(false);
         }
-        let Some((bytes, after)) = window.fill(length + 1)?.split_at_checked(length) else {
+        let Some((bytes, after)) = window.look_ahead(length + 1).split_at_checked(length) else {
             return Ok(false);
         };
         if !after.first().is_none_or(|&byte| ends(byte)) {

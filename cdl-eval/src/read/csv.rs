@@ -67,7 +67,6 @@ fn find_header(reader: Reader<'_>, window: &mut Window<'_>) -> Result<Header, Er
         .with_hint("name the column that tells the rows apart, such as `key id`"));
     };
     let key: Vec<&str> = key.iter().map(|part| part.name.as_str()).collect();
-    window.fill(4)?;
     let foreign = foreign_content(window);
     let start = window.place();
     let delimiters = reader

@@ -74,7 +74,6 @@ impl<'a, 'w, R: Records> Walk<'a, 'w, R> {
         if window.peek_after(is_space)?.is_none() {
             return Err(empty(window));
         }
-        window.fill(4)?;
         if let Some(error) = foreign_content(window) {
             return Err(error);
         }

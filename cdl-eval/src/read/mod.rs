@@ -104,7 +104,10 @@ pub(crate) fn refuse_foreign(bytes: &[u8]) -> Result<(), Error> {
 
 /// Recognises what often arrives in place of data.
 fn foreign_content(window: &mut Window<'_>) -> Option<Error> {
-    let (what, hint) = match window.rest().trim_ascii_start() {
+    // A fixed length, so that the answer does not depend on how much a read happened to give.
+    const SNIFFED: usize = 4096;
+    let ahead = window.look_ahead(SNIFFED);
+    let (what, hint) = match ahead[..ahead.len().min(SNIFFED)].trim_ascii_start() {
         [b'<', ..] => ("HTML or XML, perhaps an error page", FETCH_AGAIN),
         [b'P', b'K', 3, 4, ..] => (
             "a workbook or a ZIP archive",

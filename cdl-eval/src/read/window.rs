@@ -24,6 +24,8 @@ pub(crate) struct Window<'a> {
     start: usize,
     end: usize,
     reader: Option<Box<dyn Read + Send + 'a>>,
+    /// A failure met while looking ahead, kept until the bytes after it are really needed.
+    failure: Option<Error>,
     /// Lines are counted on demand: `place` is that of `bytes[counted]`.
     counted: usize,
     place: Place,
@@ -45,6 +47,7 @@ impl<'a> Window<'a> {
             start: 0,
             end: bytes.len(),
             reader,
+            failure: None,
             counted: 0,
             place,
         }
@@ -76,10 +79,21 @@ impl<'a> Window<'a> {
         Ok(self.rest())
     }
 
+    /// Like [`fill`](Self::fill), for bytes that may turn out not to be needed. It stops short at a
+    /// failure, so that which fault is reported does not depend on how far a guess reaches.
+    #[inline]
+    pub(crate) fn look_ahead(&mut self, length: usize) -> &[u8] {
+        if self.end - self.start < length {
+            self.failure = self.refill(length).err();
+        }
+        self.rest()
+    }
+
     /// Doubles the rest, so that searching it again and again stays linear. False at the end.
     pub(super) fn grow(&mut self) -> Result<bool, Error> {
         let length = self.rest().len();
-        Ok(self.fill(length * 2 + 1)?.len() > length)
+        self.look_ahead(length * 2 + 1);
+        Ok(self.fill(length + 1)?.len() > length)
     }
 
     /// Consumes the bytes that `skipped` accepts, and shows the next one.
@@ -110,6 +124,9 @@ impl<'a> Window<'a> {
 
     #[inline(never)]
     fn refill(&mut self, length: usize) -> Result<(), Error> {
+        if let Some(failure) = self.failure.take() {
+            return Err(failure);
+        }
         let place = self.place();
         let Some(reader) = &mut self.reader else {
             return Ok(());

@@ -184,3 +184,37 @@ fn the_index_writes_what_changed_and_stays_small() {
     }));
     assert_eq!(feed.last.unwrap().delta.index_block(), None);
 }
+
+#[test]
+fn reading_ahead_does_not_change_which_fault_is_reported() {
+    let utf16 = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect()
+    };
+    let long = format!(r#"[{{"id":1,"a":"{}"}}]"#, "x".repeat(300));
+    for padding in 0..70 {
+        let filler = "x".repeat(padding);
+        for broken in [
+            format!("x{filler} {filler}"),
+            format!(r#"[{{"id":1,"a":"{filler}"}} x{filler}"#),
+        ] {
+            let cut_short = [utf16(&broken), vec![b'x']].concat();
+            let mut paths = BothPaths::new(plan("  key id\n  append Seen"));
+            assert!(paths.observe(&utf16(&long), Format::Json, false, 2).is_ok());
+            paths
+                .observe(&cut_short, Format::Json, false, 2)
+                .unwrap_err();
+        }
+    }
+}
+
+#[test]
+fn an_indented_error_page_is_recognised_however_it_is_read() {
+    let mut paths = BothPaths::new(plan("  key id\n  append Seen"));
+    let error = paths
+        .observe(b"        <html>", Format::Csv, false, 1)
+        .unwrap_err();
+    assert!(error.message().contains("HTML"), "{error}");
+}
