@@ -76,12 +76,18 @@ impl<'a> View<'a> {
                     separator, targets, ..
                 } => {
                     let text = input.as_ref().and_then(Datum::text);
-                    let mut parts = text
-                        .as_deref()
-                        .map(|text| text.splitn(targets.len(), separator.as_str()));
-                    for target in targets {
-                        let part =
-                            Value::from(parts.as_mut().and_then(Iterator::next).map(str::trim));
+                    let mut rest = text.as_deref();
+                    for (target, number) in targets.iter().zip(1..) {
+                        let part = rest
+                            .take()
+                            .map(|text| match separator.find(text.as_bytes()) {
+                                Some(end) if number < targets.len() => {
+                                    rest = Some(&text[end + separator.needle().len()..]);
+                                    &text[..end]
+                                }
+                                _ => text,
+                            });
+                        let part = Value::from(part.map(str::trim));
                         let value = input
                             .as_ref()
                             .and_then(|_| self.split_target(target.as_ref(), part));

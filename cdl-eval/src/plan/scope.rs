@@ -8,6 +8,7 @@ use cdl_syntax::{Spanned, ast};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
+use memchr::memmem::Finder;
 
 use super::compile::{Compiler, names};
 use super::vocabulary::Vocabulary;
@@ -123,7 +124,7 @@ pub(crate) enum Step {
     },
     Split {
         source: Source,
-        separator: String,
+        separator: Box<Finder<'static>>,
         targets: Vec<SplitTarget>,
     },
 }
@@ -170,8 +171,8 @@ impl Scope {
 pub(crate) struct Fields {
     names: IndexSet<String, RandomState>,
     by_column: HashMap<String, Vec<usize>>,
-    /// A bit for each name's length and first byte, which rules out most other members at once.
-    sieve: u64,
+    /// The fields by their name's length and outer bytes, which settles most members without hashing.
+    sieve: Vec<Mesh>,
 }
 
 impl Fields {
@@ -182,7 +183,13 @@ impl Fields {
                 .entry(fold(name).into_owned())
                 .or_default()
                 .push(field);
-            self.sieve |= sieve_bit(name);
+            self.sieve.resize(MESHES, Mesh::Empty);
+            let mesh = &mut self.sieve[mesh_of(name)];
+            *mesh = if matches!(mesh, Mesh::Empty) {
+                Mesh::One(field as u32)
+            } else {
+                Mesh::Several
+            };
         }
         field
     }
@@ -195,6 +202,15 @@ impl Fields {
         self.by_column.contains_key(&*fold(column))
     }
 
+    #[inline]
+    fn find(&self, name: &str) -> Option<usize> {
+        match *self.sieve.get(mesh_of(name))? {
+            Mesh::Empty => None,
+            Mesh::One(field) => Some(field as usize).filter(|&field| self.names[field] == name),
+            Mesh::Several => self.names.get_index_of(name),
+        }
+    }
+
     /// Picks these fields out of an item, in one pass.
     pub(crate) fn pick<'a>(&self, item: Item<'a>) -> Vec<Option<Node<'a>>> {
         let mut picked = vec![None; self.names.len()];
@@ -203,9 +219,7 @@ impl Fields {
                 for &field in self.by_column.get(&*fold(&name)).into_iter().flatten() {
                     picked[field] = Some(node);
                 }
-            } else if self.sieve & sieve_bit(&name) != 0
-                && let Some(field) = self.names.get_index_of(&*name)
-            {
+            } else if let Some(field) = self.find(&name) {
                 picked[field] = Some(node);
             }
         }
@@ -213,9 +227,19 @@ impl Fields {
     }
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Mesh {
+    Empty,
+    One(u32),
+    Several,
+}
+
+const MESHES: usize = 128;
+
 #[inline]
-fn sieve_bit(name: &str) -> u64 {
-    1 << ((name.len() * 5 + usize::from(name.bytes().next().unwrap_or(0))) % 64)
+fn mesh_of(name: &str) -> usize {
+    let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
+    (name.len() * 37 + byte(name.as_bytes().first()) * 11 + byte(name.as_bytes().last())) % MESHES
 }
 
 impl Compiler<'_> {
@@ -279,7 +303,7 @@ impl Compiler<'_> {
         }
         Step::Split {
             source,
-            separator,
+            separator: Box::new(Finder::new(&separator).into_owned()),
             targets,
         }
     }
