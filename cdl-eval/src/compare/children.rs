@@ -80,8 +80,9 @@ impl Comparer<'_> {
         if unchanged(old_value, new_value) {
             return Ok(());
         }
-        let old = collect(&scope.identity, old_value, Age::Old)?;
-        let new = collect(&scope.identity, new_value, Age::New)?;
+        let (mut old, mut new) = (Children::default(), Children::default());
+        collect(&scope.identity, old_value, Age::Old, &mut old)?;
+        collect(&scope.identity, new_value, Age::New, &mut new)?;
         if self.silent && !scope.map_can_fail {
             return Ok(());
         }
@@ -139,7 +140,8 @@ fn collect<'a>(
     identity: &Identity,
     value: Option<Node<'a>>,
     age: Age,
-) -> Result<Children<'a>, String> {
+    children: &mut Children<'a>,
+) -> Result<(), String> {
     let bad = |message: String| {
         if age == Age::New {
             Err(message)
@@ -147,7 +149,7 @@ fn collect<'a>(
             Ok(())
         }
     };
-    let mut children = Children::default();
+
     let mut add = |node: Node<'a>, member: Option<Cow<'a, str>>, number: usize| {
         match key::of(identity, Item::json(node), member, "").map(|key| (children.place(&key), key))
         {
@@ -190,5 +192,5 @@ fn collect<'a>(
         }
         (_, Some((value, _))) => bad(format!("expected a list, found {}", describe(value)))?,
     }
-    Ok(children)
+    Ok(())
 }

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use super::scan::{Batch, Unknown};
+use super::scan::{Batch, NEARBY, Unknown};
 use super::{Start, refuse};
 use crate::compare::{self, Comparer, Item, Verdict, WarningSigns, text_of};
 use crate::read::Opener;
@@ -14,7 +14,9 @@ use crate::{Error, Event, Place};
 
 #[derive(Debug)]
 pub(super) struct Examined {
-    /// One for each record.
+    /// For each record, where the index has its very bytes.
+    pub(super) recognised: Vec<Option<Position>>,
+    /// One for each of the other records.
     pub(super) findings: Vec<Finding>,
     pub(super) events: Vec<Event>,
 }
@@ -82,7 +84,12 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    pub(super) fn examine(&self, batch: Batch) -> Result<Examined, Error> {
+    pub(super) fn examine(&self, mut batch: Batch) -> Result<Examined, Error> {
+        let look_up = |record: &Unknown| self.index.find(record.fingerprint, record.bytes.len());
+        let recognised: Vec<_> = batch.records.iter().map(look_up).collect();
+        let mut found = recognised.iter();
+        batch.records.retain(|_| found.next() == Some(&None));
+
         let Batch {
             shape,
             bytes,
@@ -126,6 +133,7 @@ impl<'a> Examiner<'a> {
                 Err(finding) => Ok(finding.map_or(Finding::Nothing, |finding| *finding)),
             }))?;
         Ok(Examined {
+            recognised,
             findings,
             events: comparer.into_events(),
         })
@@ -145,7 +153,7 @@ impl<'a> Examiner<'a> {
             Ok(key) => {
                 let key_hash = self.keys.key_hash(&key);
                 // Where many items change, they tend to come in their old order.
-                let in_order = Some(*next).filter(|&next| {
+                let in_order = (*next..*next + NEARBY).find(|&next| {
                     self.index
                         .get(next)
                         .is_some_and(|entry| entry.key_hash == key_hash)

@@ -78,11 +78,17 @@ pub(crate) fn snapshot(
     } = snapshot;
 
     let examiner = examine::Examiner::new(&start, &index, baseline && start.base.is_none(), force);
-    let (scanned, batches) = pool::spread(
+    let (mut scanned, batches) = pool::spread(
         context.threads,
         |batch| examiner.examine(batch),
         |submit| scan::scan(&start, &index, pages, force, submit),
     )?;
+
+    scanned.refine(
+        batches
+            .iter()
+            .flat_map(|batch| batch.recognised.iter().copied()),
+    );
 
     let mut head = start.head.clone();
     let mut settled = settle::settle(&index, &scanned.steps, batches, &mut head)?;

@@ -13,6 +13,9 @@ use crate::state::index::{Index, Position};
 /// Small enough that a batch, its old items and their tokens stay in the processor's cache.
 const BATCH_BYTES: usize = 64 * 1024;
 
+/// How far ahead of the expected item to look, to get past a few that changed or went.
+pub(super) const NEARBY: usize = 8;
+
 /// The snapshot's order.
 #[derive(Debug)]
 pub(super) enum Step {
@@ -30,7 +33,43 @@ pub(super) struct Scanned {
     pub(super) columns: Vec<String>,
 }
 
-/// Records of one shape that are not known.
+impl Scanned {
+    /// Takes in what the batches found: for each batched record, where the index has its bytes.
+    pub(super) fn refine(&mut self, mut recognised: impl Iterator<Item = Option<Position>>) {
+        for step in std::mem::take(&mut self.steps) {
+            match step {
+                Step::Unknown(count) => {
+                    recognised
+                        .by_ref()
+                        .take(count)
+                        .for_each(|found| match found {
+                            Some(position) => push_known(&mut self.steps, position),
+                            None => push_unknown(&mut self.steps),
+                        })
+                }
+                step => self.steps.push(step),
+            }
+        }
+    }
+}
+
+#[inline]
+fn push_known(steps: &mut Vec<Step>, position: Position) {
+    match steps.last_mut() {
+        Some(Step::Known(run)) if run.end == position => run.end += 1,
+        _ => steps.push(Step::Known(position..position + 1)),
+    }
+}
+
+#[inline]
+fn push_unknown(steps: &mut Vec<Step>) {
+    match steps.last_mut() {
+        Some(Step::Unknown(count)) => *count += 1,
+        _ => steps.push(Step::Unknown(1)),
+    }
+}
+
+/// Records of one shape that the scanner did not recognise.
 #[derive(Debug)]
 pub(super) struct Batch {
     pub(super) shape: Shape,
@@ -53,8 +92,10 @@ struct Scanner<'a> {
     /// What the hasher is for: [`Shape::purpose`].
     purpose: Vec<u8>,
     hasher: Hasher,
-    /// The item that followed, last time, the one just passed.
-    expected: Option<Position>,
+    /// The item that followed, last time, the last one recognised.
+    expected: Position,
+    /// How many records have been batched since then.
+    unrecognised: usize,
     /// The bytes passed, less those hashed for wrong guesses, so that guessing stays linear.
     credit: isize,
     batch: Batch,
@@ -76,7 +117,8 @@ pub(super) fn scan(
         submit,
         hasher: Hasher::new(start.head.secret(), &purpose),
         purpose,
-        expected: Some(0),
+        expected: 0,
+        unrecognised: 0,
         credit: 0,
         batch: Batch {
             shape: Shape::Value,
@@ -112,11 +154,22 @@ impl Scanner<'_> {
 
     #[inline]
     fn known(&mut self, position: Position) {
-        self.expected = Some(position + 1);
-        match self.scanned.steps.last_mut() {
-            Some(Step::Known(run)) if run.end == position => run.end += 1,
-            _ => self.scanned.steps.push(Step::Known(position..position + 1)),
-        }
+        (self.expected, self.unrecognised) = (position + 1, 0);
+        push_known(&mut self.scanned.steps, position);
+    }
+
+    /// A lookup in the whole index waits on memory, and a batch can wait for many at once. So here
+    /// it is done only now and then, to find the place again after a long gap.
+    fn recognise(&self, fingerprint: u128, length: usize) -> Option<Position> {
+        let is_due = self.unrecognised >= NEARBY / 2
+            && (self.unrecognised.is_power_of_two() || self.unrecognised.is_multiple_of(256));
+        (self.expected..self.expected + NEARBY)
+            .find(|&position| {
+                self.index
+                    .get(position)
+                    .is_some_and(|entry| entry.matches(fingerprint, length))
+            })
+            .or_else(|| is_due.then(|| self.index.find(fingerprint, length))?)
     }
 
     fn unknown(
@@ -125,11 +178,8 @@ impl Scanner<'_> {
         length: usize,
         fingerprint: u128,
     ) -> Result<(), Error> {
-        self.expected = None;
-        match self.scanned.steps.last_mut() {
-            Some(Step::Unknown(count)) => *count += 1,
-            _ => self.scanned.steps.push(Step::Unknown(1)),
-        }
+        self.unrecognised += 1;
+        push_unknown(&mut self.scanned.steps);
         let Batch { bytes, records, .. } = &mut self.batch;
         if records.is_empty() {
             bytes.reserve(BATCH_BYTES + 2 * length.min(BATCH_BYTES));
@@ -172,10 +222,8 @@ impl Records for Scanner<'_> {
         window: &mut Window<'_>,
         ends: impl Fn(u8) -> bool,
     ) -> Result<bool, Error> {
-        let Some((position, entry)) = self
-            .expected
-            .and_then(|position| Some((position, self.index.get(position)?)))
-        else {
+        let position = self.expected;
+        let Some(entry) = self.index.get(position).filter(|_| self.unrecognised == 0) else {
             return Ok(false);
         };
         let length = entry.length as usize;
@@ -200,7 +248,7 @@ impl Records for Scanner<'_> {
 
     fn take(&mut self, window: &mut Window<'_>, length: usize) -> Result<(), Error> {
         let fingerprint = self.hasher.fingerprint(&window.rest()[..length]);
-        match self.index.find(fingerprint, length) {
+        match self.recognise(fingerprint, length) {
             Some(position) => self.known(position),
             None => self.unknown(window, length, fingerprint)?,
         }

@@ -41,6 +41,11 @@ pub(crate) struct Entry {
 
 impl Entry {
     #[inline]
+    pub(crate) fn matches(self, fingerprint: u128, length: usize) -> bool {
+        self.fingerprint == fingerprint && self.length as usize == length
+    }
+
+    #[inline]
     fn decode(bytes: &EntryBytes) -> Entry {
         let (halves, _) = bytes.as_chunks();
         let rest = u128::from_le_bytes(halves[1]);
@@ -119,13 +124,14 @@ impl<'a> Index<'a> {
         Entry::decode(&self.entries[position])
     }
 
+    #[inline]
     pub(crate) fn find(&self, fingerprint: u128, length: usize) -> Option<Position> {
         let table = self
             .by_fingerprint
             .get_or_init(|| self.table(|entry| entry.fingerprint as u64));
         let found = table.find(fingerprint as u64, |&position| {
-            let entry = self.entry(position as Position);
-            entry.fingerprint == fingerprint && entry.length as usize == length
+            self.entry(position as Position)
+                .matches(fingerprint, length)
         });
         found.map(|&position| position as Position)
     }
