@@ -34,15 +34,19 @@ pub(super) fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 
 /// Appends the length of `bytes` and their LZ4 block, which runs to the end of the row.
 pub(super) fn put_compressed(out: &mut Vec<u8>, bytes: &[u8]) {
-    thread_local!(static TABLE: RefCell<CompressTable> = RefCell::default());
+    // Room for the worst case is reused, since a large commit holds many bodies at once.
+    thread_local!(static SCRATCH: RefCell<(CompressTable, Vec<u8>)> = RefCell::default());
     put_number(out, bytes.len() as u64);
-    let start = out.len();
-    out.resize(start + lz4::get_maximum_output_size(bytes.len()), 0);
-    let length = TABLE
-        .with_borrow_mut(|table| lz4::compress_into_with_table(bytes, &mut out[start..], table))
-        .expect("there is room for the worst case");
-    out.truncate(start + length);
+    SCRATCH.with_borrow_mut(|(table, room)| {
+        room.resize(lz4::get_maximum_output_size(bytes.len()), 0);
+        let length = lz4::compress_into_with_table(bytes, room, table)
+            .expect("there is room for the worst case");
+        out.reserve_exact(length + CHECKSUM_BYTES);
+        out.extend_from_slice(&room[..length]);
+    });
 }
+
+const CHECKSUM_BYTES: usize = 8;
 
 /// Appends the checksum. It covers the row's name too, so a row in the wrong place is noticed.
 pub(super) fn seal(name: &[u8], mut body: Vec<u8>) -> Vec<u8> {

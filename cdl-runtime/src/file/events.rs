@@ -26,7 +26,13 @@ fn texts<'a>(entry: &Entry<'a>) -> [&'a str; TEXTS] {
 }
 
 /// Appends one commit's events after `last_seq`.
-pub(crate) fn append(db: &Connection, last_seq: u64, events: &[Event]) -> Result<(), Error> {
+/// Runs `meanwhile` while other threads compress the events.
+pub(crate) fn append(
+    db: &Connection,
+    last_seq: u64,
+    events: &[Event],
+    meanwhile: impl FnOnce() -> Result<(), Error>,
+) -> Result<(), Error> {
     let mut nonce = [0; 16];
     getrandom::fill(&mut nonce).map_err(Error::storage)?;
     let firsts = (last_seq + 1..).step_by(EVENTS_PER_JOB);
@@ -45,6 +51,7 @@ pub(crate) fn append(db: &Connection, last_seq: u64, events: &[Event]) -> Result
     };
     thread::scope(|scope| {
         let mut rows = spread(scope, &jobs, 1, encode_job).flatten();
+        meanwhile()?;
         rows.try_for_each(|row| EVENTS.put(db, &row))
     })
 }

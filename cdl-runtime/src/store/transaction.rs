@@ -202,8 +202,9 @@ impl Changes {
 
     fn write(&self, db: &Connection, pending: &Pending) -> Result<(), Error> {
         let mut captured = Captured::load(db)?;
-        pending.write(db, &mut captured)?;
-        events::append(db, captured.last_seq, &self.events)?;
+        events::append(db, captured.last_seq, &self.events, || {
+            pending.write(db, &mut captured)
+        })?;
         captured.last_seq += self.events.len() as u64;
         for verdict in &self.verdicts {
             captured.stands_refused = matches!(verdict, Verdict::Refused(_));
