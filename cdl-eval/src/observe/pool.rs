@@ -18,8 +18,8 @@ pub(super) fn spread<J: Send, R: Send, P>(
     work: impl Fn(J) -> Result<R, Error> + Sync,
     produce: impl FnOnce(Submit<'_, J>) -> Result<P, Error>,
 ) -> Result<(P, Vec<R>), Error> {
-    let most_helpers = (threads.get() - 1).min(256);
-    let (sender, receiver) = sync_channel(most_helpers * 4);
+    let most_workers = (threads.get() - 1).min(256);
+    let (sender, receiver) = sync_channel(most_workers * 4);
     let (receiver, results, failed) = (
         Mutex::new(receiver),
         Mutex::new(Vec::new()),
@@ -47,7 +47,7 @@ pub(super) fn spread<J: Send, R: Send, P>(
         let mut number = 0;
         let produced = produce(&mut |job| {
             // Small input starts no thread. If one cannot be started, this thread does its share.
-            if (1..=most_helpers).contains(&number) {
+            if (1..=most_workers).contains(&number) {
                 _ = thread::Builder::new().spawn_scoped(scope, drain);
             }
             if let Err(TrySendError::Full(job) | TrySendError::Disconnected(job)) =

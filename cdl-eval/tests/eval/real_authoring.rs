@@ -43,7 +43,7 @@ fn check(capture: &Capture, snapshots: &[PathBuf]) {
 }
 
 #[test]
-#[ignore = "reads ../shared/data"]
+#[ignore = "reads outside data"]
 fn drafts_and_schemas_hold_for_every_snapshot_of_the_real_feeds() {
     for (feed, ending, key) in [
         ("sp500", "csv", "Symbol"),
