@@ -173,9 +173,15 @@ fn data_at_the_depth_limit_fits_a_small_stack_and_deeper_data_is_refused() {
             );
         }
     };
+    // Asking for just 1 MiB could reuse a finished test's larger stack.
+    const BALLAST: usize = 8 << 20;
+    let with_ballast = move || {
+        std::hint::black_box(&mut [0_u8; BALLAST]);
+        test();
+    };
     std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(test)
+        .stack_size(BALLAST + (1 << 20))
+        .spawn(with_ballast)
         .unwrap()
         .join()
         .unwrap();

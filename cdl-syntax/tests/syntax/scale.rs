@@ -74,9 +74,15 @@ fn templates_nest_to_the_limit_on_a_small_stack() {
             );
         }
     };
+    // Asking for just 1 MiB could reuse a finished test's larger stack.
+    const BALLAST: usize = 8 << 20;
+    let with_ballast = move || {
+        std::hint::black_box(&mut [0_u8; BALLAST]);
+        check();
+    };
     std::thread::Builder::new()
-        .stack_size(1 << 20)
-        .spawn(check)
+        .stack_size(BALLAST + (1 << 20))
+        .spawn(with_ballast)
         .unwrap()
         .join()
         .unwrap();
