@@ -11,11 +11,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use hashbrown::HashTable;
 use twox_hash::XxHash3_128;
 
-use super::fingerprint::{Hasher, spread};
+use super::fingerprint::Hasher;
 use super::head::Head;
+use super::lookup::Lookup;
 use super::record::Fetched;
 use super::{ItemId, State};
 use crate::Error;
@@ -73,8 +73,8 @@ pub(crate) struct Index<'a> {
     entries: Cow<'a, [EntryBytes]>,
     /// The digest of the stored blocks, and the cost of all but the first; none after a rebuild.
     stored: Option<(u64, usize)>,
-    by_fingerprint: OnceLock<HashTable<u32>>,
-    by_key: OnceLock<HashTable<u32>>,
+    by_fingerprint: OnceLock<Lookup>,
+    by_key: OnceLock<Lookup>,
 }
 
 impl<'a> Index<'a> {
@@ -126,34 +126,23 @@ impl<'a> Index<'a> {
 
     #[inline]
     pub(crate) fn find(&self, fingerprint: u128, length: usize) -> Option<Position> {
-        let table = self
+        let build = || {
+            Lookup::new(self.len(), |position| {
+                self.entry(position).fingerprint as u32
+            })
+        };
+        let mut near = self
             .by_fingerprint
-            .get_or_init(|| self.table(|entry| entry.fingerprint as u64));
-        let found = table.find(fingerprint as u64, |&position| {
-            self.entry(position as Position)
-                .matches(fingerprint, length)
-        });
-        found.map(|&position| position as Position)
+            .get_or_init(build)
+            .near(fingerprint as u32);
+        near.find(|&position| self.entry(position).matches(fingerprint, length))
     }
 
     /// The items whose key has this hash.
     pub(crate) fn candidates(&self, key_hash: u32) -> impl Iterator<Item = Position> {
-        let table = self
-            .by_key
-            .get_or_init(|| self.table(|entry| spread(entry.key_hash)));
-        let positions = table
-            .iter_hash(spread(key_hash))
-            .map(|&position| position as Position);
-        positions.filter(move |&position| self.entry(position).key_hash == key_hash)
-    }
-
-    fn table(&self, hash: impl Fn(Entry) -> u64) -> HashTable<u32> {
-        let hash_at = |&position: &u32| hash(self.entry(position as Position));
-        let mut table = HashTable::with_capacity(self.len());
-        for position in 0..self.len() as u32 {
-            table.insert_unique(hash_at(&position), position, hash_at);
-        }
-        table
+        let build = || Lookup::new(self.len(), |position| self.entry(position).key_hash);
+        let near = self.by_key.get_or_init(build).near(key_hash);
+        near.filter(move |&position| self.entry(position).key_hash == key_hash)
     }
 }
 

@@ -4,6 +4,7 @@ mod delta;
 pub(crate) mod fingerprint;
 pub(crate) mod head;
 pub(crate) mod index;
+mod lookup;
 mod memory;
 pub(crate) mod record;
 
