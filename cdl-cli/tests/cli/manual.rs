@@ -1,13 +1,15 @@
-//! Runs the `cdl` and `console` examples of `README.md` and `docs/`. The `rust` ones are doctests
-//! of the package `cdl-examples`.
+//! Runs the `cdl` and `console` examples of `README.md`, `docs/` and this crate's front page. The
+//! `rust` ones are doctests of the package `cdl-examples`.
 //!
 //! In a `console` block, `$ ` starts a shell command and `> ` continues it. Then `? 1` may give its
 //! exit status, and the rest is its output and errors together, where `[..]` is any text within a
-//! line and `...` is any lines. Each page has its own folder, which holds a copy of `examples/`.
+//! line and `...` is any lines. Each page has one shell, as its reader does, and must stop what it
+//! starts. It begins in a folder that holds a copy of `examples/`, with a free port in `$PORT`.
 
 #[path = "../../../examples/src/pages.rs"]
 mod pages;
 
+use std::net::TcpListener;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, fs, iter};
@@ -19,6 +21,8 @@ use crate::sandbox::{Outcome, Sandbox};
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const RUN_BY_RUSTDOC: &[&str] = &["rust", "rust,no_run"];
 const ONLY_SHOWN: &[&str] = &["text", "sh", "json", "csv", "toml", "lua"];
+/// Stands on both sides of a command's exit status, after its output.
+const SEPARATOR: char = '\u{1e}';
 
 struct Block {
     line: usize,
@@ -52,16 +56,24 @@ fn blocks(page: &str) -> Vec<Block> {
 fn faults(page: &str) -> Vec<String> {
     let sandbox = Sandbox::new(&[]);
     copy(&sandbox, Path::new("examples"));
-    let fault = |block: Block| {
-        let fault = match block.language.as_str() {
+    let (mut faults, mut steps) = (Vec::new(), Vec::new());
+    for block in blocks(page) {
+        let result = match block.language.as_str() {
             "cdl" => check_capture(&sandbox, &block.text),
-            "console" => run_commands(&sandbox, &block.text),
+            "console" => steps_of(&block).map(|more| steps.extend(more)),
             other if RUN_BY_RUSTDOC.contains(&other) || ONLY_SHOWN.contains(&other) => Ok(()),
             other => Err(format!("nothing runs a block marked {other:?}")),
         };
-        Some(format!("line {}: {}", block.line, fault.err()?))
-    };
-    blocks(page).into_iter().filter_map(fault).collect()
+        faults.extend(result.err().map(|fault| (block.line, fault)));
+    }
+    let transcript = run(&sandbox, &steps);
+    let mut parts = transcript.split(SEPARATOR);
+    for step in &steps {
+        let result = step.check(parts.next().unwrap_or_default(), parts.next());
+        faults.extend(result.err().map(|fault| (step.line, fault)));
+    }
+    let show = |(line, fault)| format!("line {line}: {fault}");
+    faults.into_iter().map(show).collect()
 }
 
 fn copy(sandbox: &Sandbox, path: &Path) {
@@ -82,8 +94,16 @@ fn check_capture(sandbox: &Sandbox, text: &str) -> Result<(), String> {
     }
 }
 
-fn run_commands(sandbox: &Sandbox, block: &str) -> Result<(), String> {
-    let mut lines = block.lines().peekable();
+/// A command, and how the page says that it ends.
+struct Step {
+    line: usize,
+    command: String,
+    status: String,
+    output: String,
+}
+
+fn steps_of(block: &Block) -> Result<Vec<Step>, String> {
+    let (mut steps, mut lines) = (Vec::new(), block.text.lines().peekable());
     while let Some(first) = lines.next() {
         let first = first
             .strip_prefix("$ ")
@@ -93,21 +113,29 @@ fn run_commands(sandbox: &Sandbox, block: &str) -> Result<(), String> {
         let status = lines
             .next_if(|line| line.starts_with("? "))
             .map_or("0", |line| &line[2..]);
-        let expected: Vec<_> =
-            iter::from_fn(|| lines.next_if(|line| !line.starts_with("$ "))).collect();
+        let output = iter::from_fn(|| lines.next_if(|line| !line.starts_with("$ ")));
+        steps.push(Step {
+            line: block.line,
+            command,
+            status: status.to_owned(),
+            output: tidy(output),
+        });
+    }
+    Ok(steps)
+}
 
-        let outcome = shell(sandbox, &command);
-        if outcome.status.to_string() != status {
-            let Outcome { status, stdout, .. } = outcome;
-            return Err(format!("`{command}` exits with {status}:\n{stdout}"));
+impl Step {
+    fn check(&self, output: &str, status: Option<&str>) -> Result<(), String> {
+        let command = &self.command;
+        let status = status.ok_or_else(|| format!("the shell ended by `{command}`:\n{output}"))?;
+        if status != self.status {
+            return Err(format!("`{command}` exits with {status}:\n{output}"));
         }
-        let (actual, expected) = (tidy(outcome.stdout.lines()), tidy(expected));
         snapbox::Assert::new()
             .normalize_paths(false)
-            .try_eq(None, actual.into(), expected.into())
-            .map_err(|difference| format!("`{command}`{difference}"))?;
+            .try_eq(None, tidy(output.lines()).into(), (&self.output).into())
+            .map_err(|difference| format!("`{command}`{difference}"))
     }
-    Ok(())
 }
 
 /// Leaves out the spaces and blank lines at the ends, which a page does not show.
@@ -120,23 +148,32 @@ fn tidy<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
         .collect()
 }
 
-fn shell(sandbox: &Sandbox, command: &str) -> Outcome {
+/// Each step's output and exit status, in turn.
+fn run(sandbox: &Sandbox, steps: &[Step]) -> String {
+    let mut script = "exec 2>&1\n".to_owned();
+    for Step { command, .. } in steps {
+        script += &format!("{command}\nprintf '{SEPARATOR}%s{SEPARATOR}' $?\n");
+    }
     let binaries = Path::new(env!("CARGO_BIN_EXE_cdl")).parent().unwrap();
     let path = format!("{}:{}", binaries.display(), env::var("PATH").unwrap());
-    Outcome::of(
+    let free = TcpListener::bind("127.0.0.1:0").and_then(|listener| listener.local_addr());
+    let shell = Outcome::of(
         Command::new("sh")
-            .args(["-c", &format!("exec 2>&1\n{command}")])
+            .args(["-c", &script])
             .current_dir(sandbox.path(""))
             .env_clear()
             .env("PATH", path)
+            .env("PORT", free.unwrap().port().to_string())
             .stdin(Stdio::null()),
-    )
+    );
+    shell.stdout
 }
 
 #[test]
 fn every_example_in_the_manual_works() {
     let mut report = String::new();
-    for page in pages::all(Path::new(ROOT)).unwrap() {
+    let pages = pages::all(Path::new(ROOT)).unwrap();
+    for page in pages.into_iter().chain(["cdl-cli/README.md".into()]) {
         for fault in faults(&fs::read_to_string(Path::new(ROOT).join(&page)).unwrap()) {
             report += &format!("\n{}, {fault}\n", page.display());
         }
@@ -155,6 +192,8 @@ fn a_wrong_example_is_found() {
         ("console", "$ cdl --version"),
         ("console", "$ cdl fly\n..."),
         ("console", "cdl --version"),
+        ("console", "$ exit"),
+        ("console", "$ cd examples/live\n$ cd examples/live\n..."),
         ("cdl", "capture A\n  map\n    a = (b | flaot)"),
         ("rust,ignore", "fn"),
     ] {
