@@ -28,6 +28,7 @@ CDL, PEERS = RELEASE / "cdl", RELEASE / "snapshot-peers"
 class Data:
     old: Path
     new: Path
+    capture: Path
 
     @property
     def events(self) -> Path:
@@ -73,20 +74,24 @@ def self_timed(*command: str | Path) -> Side:
     return side
 
 
+def in_memory(name: str) -> Side:
+    return lambda data: self_timed(PEERS, name, data.capture)(data)
+
+
 def duckdb(database: str | Path) -> Side:
     return self_timed(sys.executable, HERE / "duckdb_peer.py", database)
 
 
 def cdl_run(data: Data) -> Run:
     with tempfile.TemporaryDirectory(dir=data.old.parent) as folder:
-        run: list[str | Path] = [CDL, "run", CAPTURE, "--state", Path(folder) / "state.db"]
+        run: list[str | Path] = [CDL, "run", data.capture, "--state", Path(folder) / "state.db"]
         run += ["--at", "1970-01-01T00:00:00Z"]
         first, _ = execute([*run, "--baseline", data.old], data.events)
         return Run(first, *execute([*run, data.new], data.events))
 
 
 def cdl_diff(data: Data) -> Run:
-    return Run(0, *execute([CDL, "diff", CAPTURE, data.old, data.new], data.events))
+    return Run(0, *execute([CDL, "diff", data.capture, data.old, data.new], data.events))
 
 
 def digest(events: Path) -> tuple[int, int]:
@@ -128,7 +133,10 @@ def generate(folder: Path, items: int, churn: int, layout: str = "compact") -> D
     for stale in folder.glob("*"):
         stale.unlink()
     subprocess.run([PEERS, "generate", folder, str(items), str(churn), layout], check=True)
-    return Data(next(folder.glob("old.*")), next(folder.glob("new.*")))
+    setting = {"pretty": "items invoices", "stamped": "omit fetchedAt"}.get(layout)
+    capture = folder / "capture.cdl"
+    capture.write_text(CAPTURE.read_text() + (f"  source file\n    {setting}\n" if setting else ""))
+    return Data(next(folder.glob("old.*")), next(folder.glob("new.*")), capture)
 
 
 def table(*headings: str) -> None:
@@ -145,29 +153,31 @@ def ms(seconds: float) -> str:
     return f"{seconds * 1000:,.0f} ms"
 
 
-IN_MEMORY = {name: self_timed(PEERS, name, CAPTURE) for name in ("cdl", "structs", "xxh3")}
+IN_MEMORY = {name: in_memory(name) for name in ("cdl", "structs", "xxh3")}
 
 
 def against_peers(folder: Path, items: int, rounds: int) -> list[chart.Pair]:
     table("Case", "CDL", "DuckDB", "Ratio", "Target", "`serde` structs", "Read and hash")
     pairs, memory = [], []
 
-    def report(case: str, target: int, seconds: dict[str, float]) -> None:
+    def report(case: str, target: float, seconds: dict[str, float]) -> None:
         ours, theirs = seconds["cdl"], seconds["duckdb"]
         others = [ms(seconds[name]) if name in seconds else "" for name in ("structs", "xxh3")]
         row(case, ms(ours), ms(theirs), f"{theirs / ours:.1f}×", f"{target}×", *others)
         pairs.append(chart.Pair(case, ours, theirs))
 
     for churn, layout, in_memory_target, durable_target in [
-        (1, "compact", 10, 4),
-        (1, "shuffled", 3, None),
-        (100, "compact", 1, 1),
+        (1, "compact", 25, 10),
+        (1, "shuffled", 6, None),
+        (100, "compact", 2, 1.5),
+        (1, "stamped", None, 4),
     ]:
         data = generate(folder, items, churn, layout)
-        case = f"{churn}% churn" + (", shuffled" if layout == "shuffled" else "")
-        runs = race(data, IN_MEMORY | {"duckdb": duckdb(":memory:")}, rounds)
-        report(f"Next poll, {case}", in_memory_target, {n: run.poll for n, run in runs.items()})
-        if in_memory_target == 10:
+        case = f"{churn}% churn" + ("" if layout == "compact" else f", {layout}")
+        if in_memory_target:
+            runs = race(data, IN_MEMORY | {"duckdb": duckdb(":memory:")}, rounds)
+            report(f"Next poll, {case}", in_memory_target, {n: r.poll for n, r in runs.items()})
+        if (churn, layout) == (1, "compact"):
             report("First snapshot", 1, {name: run.first for name, run in runs.items()})
         if durable_target:
             runs = race(data, {"cdl": cdl_run, "duckdb": duckdb(folder / "peer.db")}, rounds)
@@ -188,10 +198,7 @@ def layouts(folder: Path, items: int, rounds: int) -> None:
         ("csv", "CSV, 36 columns"),
     ]:
         data = generate(folder, items, 1, layout)
-        capture = folder / "capture.cdl"
-        source = "  source file\n    items invoices\n" if layout == "pretty" else ""
-        capture.write_text(CAPTURE.read_text() + source)
-        sides = {side: self_timed(PEERS, side, capture) for side in ("cdl", "xxh3")}
+        sides = {side: in_memory(side) for side in ("cdl", "xxh3")}
         runs = race(data, sides, rounds)
         times = [runs["cdl"].first, runs["cdl"].poll, runs["xxh3"].poll]
         row(name, f"{data.megabytes:.0f} MB", *map(ms, times))

@@ -63,7 +63,7 @@ fn generate(folder: &Path, items: usize, churn: usize, layout: &str) -> Result {
     let (format, extension) = match layout {
         "csv" => (Format::Csv, "csv"),
         "ndjson" => (Format::Ndjson, "ndjson"),
-        "shuffled" => (Format::Ndjson, "json"),
+        "shuffled" | "stamped" => (Format::Ndjson, "json"),
         _ => (Format::Json, "json"),
     };
     fs::create_dir_all(folder)?;
@@ -84,6 +84,16 @@ fn generate(folder: &Path, items: usize, churn: usize, layout: &str) -> Result {
                     twox_hash::XxHash3_128::oneshot_with_seed(seed, line.as_bytes())
                 });
                 format!("[{}]", lines.join(","))
+            }
+            "stamped" => {
+                let stamp = |line: &str| {
+                    let open = &line[..line.len() - 1];
+                    format!(r#"{open},"fetchedAt":"2026-10-0{}T06:00:00Z"}}"#, seed + 1)
+                };
+                format!(
+                    "[{}]",
+                    text.lines().map(stamp).collect::<Vec<_>>().join(",")
+                )
             }
             "pretty" => {
                 let list: serde_json::Value = serde_json::from_str(&text)?;
