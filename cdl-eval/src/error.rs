@@ -4,6 +4,8 @@ use std::fmt;
 
 pub(crate) use cdl_expr::quote;
 
+use crate::Needs;
+
 /// The kinds of [`Error`]. Each has a stable [code](Error::code).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -52,6 +54,10 @@ pub enum ErrorKind {
     StaleDelta,
     /// A [`Draft`](crate::Draft) found nothing that tells the items apart.
     NoKey,
+    /// A [`PartialState`](crate::PartialState) lacks something; see [`Error::needs`].
+    NotFetched,
+    /// An event does not fit the type that it was to be [decoded](crate::Event::decode) into.
+    Decode,
 }
 
 impl ErrorKind {
@@ -110,6 +116,8 @@ impl ErrorKind {
             ErrorKind::OtherCapture => "state.other_capture",
             ErrorKind::State => "state.unreadable",
             ErrorKind::StaleDelta => "state.stale_delta",
+            ErrorKind::NotFetched => "state.not_fetched",
+            ErrorKind::Decode => "event.decode",
         }
     }
 }
@@ -192,7 +200,11 @@ impl Error {
     }
 
     pub(crate) fn state(source: StateError) -> Self {
-        Error::caused(ErrorKind::State, "cannot read the state", source)
+        match source.is::<Needs>() {
+            true => Error::caused(ErrorKind::NotFetched, "cannot read the state", source)
+                .with_hint("fetch what `Error::needs` gives, and observe again"),
+            false => Error::caused(ErrorKind::State, "cannot read the state", source),
+        }
     }
 
     pub(crate) fn damaged_state(what: &str) -> Self {
@@ -232,7 +244,15 @@ impl Error {
         use ErrorKind::*;
         !matches!(
             self.0.kind,
-            MissingValue | Setting | HostFilter | Interrupted | OtherCapture | State | StaleDelta
+            MissingValue
+                | Setting
+                | HostFilter
+                | Interrupted
+                | OtherCapture
+                | State
+                | StaleDelta
+                | NotFetched
+                | Decode
         )
     }
 
@@ -259,6 +279,11 @@ impl Error {
     /// The first ten invalid items.
     pub fn problems(&self) -> &[Problem] {
         &self.0.problems
+    }
+
+    /// What a [`PartialState`](crate::PartialState) lacked, if that is the trouble.
+    pub fn needs(&self) -> Option<&Needs> {
+        self.0.source.as_ref()?.downcast_ref()
     }
 
     /// The error that the host's state, reader or filter gave, to downcast. The message already quotes it.

@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 use serde::Serialize;
 
 use crate::items::{Items, Rows, Serialized};
+use crate::typed::Typed;
 use crate::{StateError, Wanted};
 
 /// How a snapshot or an update is written.
@@ -167,6 +168,9 @@ impl<'a> Snapshot<'a> {
     }
 
     /// A snapshot of a host's own values. Messages name an item's position as its line.
+    ///
+    /// They are read one at a time, in the shape that `serde_json` gives them, but with maps and
+    /// `HashSet`s in sorted order. One that cannot be JSON, such as NaN, refuses the snapshot.
     ///
     /// ```
     /// # use cdl_eval::*;
@@ -366,6 +370,8 @@ impl<'a> Snapshot<'a> {
 pub struct Update<'a> {
     pub(crate) action: Action,
     pub(crate) body: Option<&'a [u8]>,
+    /// A host's values, which become the body.
+    pub(crate) items: Option<&'a dyn Typed>,
     pub(crate) key: Option<&'a str>,
     pub(crate) event: Option<EventHead<'a>>,
     pub(crate) format: Format,
@@ -424,6 +430,42 @@ impl<'a> Update<'a> {
         Update::of(Action::Remove, Some(body.as_ref()))
     }
 
+    /// [`replace`](Self::replace) for a host's own value, or a list of them. They are read as in
+    /// [`Snapshot::from_items`], so the settings for text, such as `format` and `items`, do not apply.
+    ///
+    /// ```
+    /// # use cdl_eval::*;
+    /// #[derive(serde::Serialize)]
+    /// struct Order { id: u32 }
+    ///
+    /// let plan = Plan::compile(&parse_capture("capture Orders\n  key id\n  append Placed")?)?;
+    /// # let context = Context::at(Timestamp::UNIX_EPOCH);
+    /// let seen = plan.observe_update(&MemoryState::new(), Update::replace_items(&Order { id: 7 }), &context)?;
+    /// assert_eq!(seen.events[0].key(), "7");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn replace_items(items: &'a (impl Serialize + Sync)) -> Self {
+        Update::typed(Action::Replace, items)
+    }
+
+    /// The same for [`merge`](Self::merge). A `None` is null, which removes the member: to leave it
+    /// as it is, skip the field.
+    pub fn merge_items(patches: &'a (impl Serialize + Sync)) -> Self {
+        Update::typed(Action::Merge, patches)
+    }
+
+    /// The same for [`remove`](Self::remove).
+    pub fn remove_items(items: &'a (impl Serialize + Sync)) -> Self {
+        Update::typed(Action::Remove, items)
+    }
+
+    fn typed(action: Action, items: &'a dyn Typed) -> Self {
+        Update {
+            items: Some(items),
+            ..Update::of(action, None)
+        }
+    }
+
     /// Removes the item with this key, spelt as [`Event::key`](crate::Event::key) spells it.
     pub fn remove_key(key: &'a str) -> Self {
         Update::of(Action::Remove, None).for_key(key)
@@ -469,6 +511,7 @@ impl<'a> Update<'a> {
         Update {
             action,
             body,
+            items: None,
             key: None,
             event: None,
             format: Format::Json,

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::item::trim_cell;
-use crate::{StateError, Wanted};
+use crate::typed::write_json;
+use crate::{Limits, StateError, Wanted};
 
 /// The items of a snapshot, in order and not yet decoded; see [`Snapshot::from_raw`](crate::Snapshot::from_raw).
 ///
@@ -123,6 +124,7 @@ pub trait Decoder: Debug + Send + Sync {
 /// A host's values. Each is its own line.
 pub(crate) struct Serialized<I> {
     values: I,
+    limits: Limits,
     json: Vec<u8>,
     count: u64,
 }
@@ -134,6 +136,7 @@ impl<I> Serialized<I> {
     pub(crate) fn new(values: I) -> Self {
         Serialized {
             values,
+            limits: Limits::default(),
             json: Vec::new(),
             count: 0,
         }
@@ -141,7 +144,8 @@ impl<I> Serialized<I> {
 }
 
 impl<I: Iterator<Item: Serialize> + Send> Items for Serialized<I> {
-    fn begin(&mut self, _: &Wanted) -> Result<Arc<dyn Decoder>, StateError> {
+    fn begin(&mut self, wanted: &Wanted) -> Result<Arc<dyn Decoder>, StateError> {
+        self.limits = wanted.limits;
         Ok(Arc::new(Json))
     }
 
@@ -151,7 +155,7 @@ impl<I: Iterator<Item: Serialize> + Send> Items for Serialized<I> {
         };
         self.json.clear();
         self.count += 1;
-        serde_json::to_writer(&mut self.json, &value)?;
+        write_json(&value, self.limits, &mut self.json).map_err(|bad| bad.at(self.count, 1))?;
         Ok(Some(RawItem::new(&self.json, self.count)))
     }
 }

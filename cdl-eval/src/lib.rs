@@ -17,6 +17,7 @@ pub mod outbox;
 mod plan;
 mod read;
 mod state;
+mod typed;
 mod wanted;
 
 pub use authoring::{Draft, Sample};
@@ -37,5 +38,7 @@ pub use plan::settings::{
 };
 pub use plan::{CompileError, FROM_SETTING, Plan};
 pub use read::{Skim, Watermark};
-pub use state::{Delta, ItemId, ItemWrite, MemoryState, Removal, State, Summary};
+pub use state::{
+    Delta, ItemId, ItemWrite, MemoryState, Needs, PartialState, Removal, State, Summary,
+};
 pub use wanted::{BadInput, Wanted};

@@ -51,6 +51,12 @@ impl Delta {
         }
     }
 
+    /// The head that it was made from, or `None` for a state that had none. In SQL, store it with
+    /// `UPDATE … SET head = :head WHERE head = :base`, and roll back if no row changes.
+    pub fn base(&self) -> Option<&str> {
+        self.base.as_deref()
+    }
+
     /// The new head.
     pub fn head(&self) -> &str {
         &self.head

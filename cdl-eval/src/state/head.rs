@@ -125,7 +125,7 @@ impl Head {
         }
     }
 
-    fn decode(text: &str) -> Result<Head, Error> {
+    pub(super) fn decode(text: &str) -> Result<Head, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,

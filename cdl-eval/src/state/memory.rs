@@ -24,13 +24,13 @@ use crate::{Error, StateError};
 /// ```
 #[derive(Clone, Default)]
 pub struct MemoryState {
-    head: Option<String>,
+    pub(super) head: Option<String>,
     /// Ordered, since neighbours in a snapshot have neighbouring ids.
-    records: BTreeMap<ItemId, Box<[u8]>>,
+    pub(super) records: BTreeMap<ItemId, Box<[u8]>>,
     /// Built when the first update asks, since snapshots find their items through the index.
-    ids_by_key: OnceLock<HashMap<Box<str>, ItemId>>,
-    index: Vec<Vec<u8>>,
-    versions: HashMap<String, String>,
+    pub(super) ids_by_key: OnceLock<HashMap<Box<str>, ItemId>>,
+    pub(super) index: Vec<Vec<u8>>,
+    pub(super) versions: HashMap<String, String>,
 }
 
 impl MemoryState {

@@ -9,13 +9,16 @@ pub(crate) mod held;
 pub(crate) mod index;
 mod memory;
 pub(crate) mod pages;
+mod partial;
 pub(crate) mod record;
+mod saved;
 
 use std::borrow::Cow;
 
 pub use delta::{Delta, ItemWrite, Removal};
 pub use head::Summary;
 pub use memory::MemoryState;
+pub use partial::{Needs, PartialState};
 
 use crate::StateError;
 

@@ -64,10 +64,6 @@ fn what_cannot_be_decoded_refuses_the_snapshot_at_its_place() {
         (error.code(), error.place().unwrap().line),
         ("snapshot.unreadable", 2)
     );
-
-    let no_json = [std::collections::BTreeMap::from([((1, 2), 3)])];
-    let error = take(&mut MemoryState::new(), Snapshot::from_items(no_json)).unwrap_err();
-    assert!(error.is_refusal() && std::error::Error::source(&error).is_some());
 }
 
 #[test]

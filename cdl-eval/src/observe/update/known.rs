@@ -153,7 +153,9 @@ impl<'e> Touched<'e> {
                     .is_some_and(|order| order.is_eq())
             {
                 let content = self.contents.digest(entry.action, entry.record())?;
-                wanted.push(self.contents.key(&entry.key, stored, content));
+                if stored.first_content != Some(content) {
+                    wanted.push(self.contents.key(&entry.key, stored, content));
+                }
             }
         }
         let keys: Vec<&str> = wanted.iter().map(String::as_str).collect();

@@ -5,6 +5,7 @@ mod debezium;
 mod event;
 mod known;
 mod merge;
+mod needs;
 mod passed_over;
 
 use std::cmp::Ordering;
@@ -29,6 +30,15 @@ use crate::state::record::Record;
 use crate::{Arrival, Counts, Error, ErrorKind, Format, Observation, Problem, Update};
 
 pub(super) fn observe(start: &mut Start<'_>, update: Update<'_>) -> Result<Observation, Error> {
+    if let Some(items) = update.items {
+        let json = (items.to_json(start.setup.context.limits)).map_err(|bad| bad.into_error(1))?;
+        let reading = start.setup.reading.to_mut();
+        (reading.format, reading.encoding) = (Some(Format::Json), Some(encoding_rs::UTF_8));
+        reading.items.clear();
+        reading.columns.clear();
+        let body = Some(&json[..]);
+        return observe_body(start, Update { body, ..update });
+    }
     match update.event {
         Some(head) => event::observe(start, update, head),
         None => observe_body(start, update),
