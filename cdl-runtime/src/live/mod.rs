@@ -1,14 +1,7 @@
 //! Joins a source, a state and sinks, on `tokio`: a capture's own `source` as a [`Service`], or
 //! named files as a [`Replay`].
 //!
-//! | feature | adds |
-//! | --- | --- |
-//! | `live` | [`Service`], `source file`, and `source message` with `broker -` |
-//! | `http` | `source api` and `HttpSink` |
-//! | `webhook` | `source webhook` |
-//! | `nats` | `source message` on NATS JetStream, and `NatsSink` |
-//! | `config` | `http`, and the module `config`, which reads `cdl.toml` |
-//! | `host` | `config`, `webhook`, and the module `host`, which runs many captures |
+//! Each kind of source has [a feature](crate#features).
 //!
 //! A service logs through `tracing`, and never logs a credential or more of a source's URL than
 //! its origin. The network libraries under it do at their `debug` and `trace` levels, so filter
