@@ -41,6 +41,11 @@ impl Allowance {
         }
     }
 
+    /// An allowance that adds no limit, to count the work or to carry an interrupt flag.
+    pub fn unlimited() -> Self {
+        Self::new(usize::MAX)
+    }
+
     /// Stops the work with `flow.interrupted` soon after any thread sets `flag`. A host's filter
     /// that is running is left to return first.
     #[must_use]
@@ -55,6 +60,12 @@ impl Allowance {
         self.left.get()
     }
 
+    /// The units that were used since it was made or last refilled.
+    #[inline]
+    pub fn spent(&self) -> usize {
+        self.granted() - self.left()
+    }
+
     /// Starts again with `units`, in place of what was left.
     #[inline]
     pub fn refill(&self, units: usize) {
@@ -62,6 +73,7 @@ impl Allowance {
         self.left.set(units);
     }
 
+    #[inline]
     pub(crate) fn granted(&self) -> usize {
         self.granted.get()
     }

@@ -3,11 +3,13 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::ast::{Arithmetic, Comparison, Root, Spanned};
 use crate::filters::{CallSite, Question};
 use crate::source::SourceText;
-use crate::{Limits, Span, Text, Value};
+use crate::watch::Watch;
+use crate::{Allowance, Limits, Span, Text, Value};
 
 /// One value that a program reads from its bindings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,7 +30,16 @@ pub(crate) struct Compiled<T> {
     pub(crate) cost: usize,
     pub(crate) inputs: Vec<Input>,
     pub(crate) limits: Limits,
+    pub(crate) interrupt: Option<Arc<AtomicBool>>,
     pub(crate) source: Arc<SourceText>,
+}
+
+impl<T> Compiled<T> {
+    #[inline]
+    pub(crate) fn watch<'a>(&'a self, allowance: Option<&'a Allowance>) -> Watch<'a> {
+        let flag = self.interrupt.as_deref();
+        Watch { allowance, flag }
+    }
 }
 
 impl<T> fmt::Debug for Compiled<T> {

@@ -1,8 +1,9 @@
 //! A host's filters, loader and limits. The methods that compile stand beside what they compile.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::filters::{Filter, FilterFunction};
 use crate::{Limits, Loader, Parser, Text};
@@ -24,6 +25,8 @@ use crate::{Limits, Loader, Parser, Text};
 #[derive(Clone, Default)]
 pub struct Environment {
     filters: BTreeMap<Text, Filter>,
+    removed: BTreeSet<Text>,
+    pub(crate) interrupt: Option<Arc<AtomicBool>>,
     pub(crate) loader: Option<Arc<dyn Loader>>,
     limits: Limits,
     pub(crate) null_as_nothing: bool,
@@ -53,8 +56,60 @@ impl Environment {
             name.splitn(2, '.').all(crate::tokens::is_name),
             "{name:?} is not a filter name"
         );
+        self.removed.remove(name);
         self.filters
             .insert(name.into(), Filter::host(name, description, function));
+        self
+    }
+
+    /// Removes a filter, built in or the host's own. Text that calls it does not compile.
+    ///
+    /// ```
+    /// use cdl_expr::{Environment, Expression};
+    ///
+    /// let environment = Environment::new().without_filter("matches");
+    /// let error = environment.compile(&Expression::parse("id | matches('^A')")?).unwrap_err();
+    /// assert_eq!(error.message(), "the filter `matches` is not allowed here");
+    /// # Ok::<(), cdl_expr::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If there never was such a filter, since a misspelt name would leave the meant one in place.
+    #[must_use]
+    #[track_caller]
+    pub fn without_filter(mut self, name: &str) -> Self {
+        assert!(
+            self.has_removed(name) || self.filter(name).is_some(),
+            "there is no filter named {name:?} to remove"
+        );
+        self.filters.remove(name);
+        self.removed.insert(name.into());
+        self
+    }
+
+    /// Removes every filter so far but these. Unlike a list of those to remove, it also keeps out
+    /// the filters that a later release adds.
+    #[must_use]
+    pub fn with_only_filters(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let kept: BTreeSet<Text> = names.into_iter().map(|name| name.as_ref().into()).collect();
+        let others: Vec<_> = (self.filters())
+            .filter(|filter| !kept.contains(filter.name()))
+            .collect();
+        others
+            .iter()
+            .map(Filter::name)
+            .fold(self, Self::without_filter)
+    }
+
+    /// Stops compiling, and every check and run of what is compiled, with
+    /// [`ErrorKind::Interrupted`](crate::ErrorKind::Interrupted) soon after any thread sets `flag`.
+    /// A host's filter that is running is left to return first.
+    ///
+    /// To stop one run among many, give it an [`Allowance`](crate::Allowance) with its own flag.
+    #[must_use]
+    pub fn with_interrupt(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.interrupt = Some(flag);
         self
     }
 
@@ -95,12 +150,18 @@ impl Environment {
             .get(name)
             .cloned()
             .or_else(|| Filter::builtins().find(|filter| filter.name() == name))
+            .filter(|_| !self.has_removed(name))
+    }
+
+    pub(crate) fn has_removed(&self, name: &str) -> bool {
+        self.removed.contains(name)
     }
 
     /// Every filter: the built-in ones by group, then the host's by name.
     pub fn filters(&self) -> impl Iterator<Item = Filter> {
-        let builtins =
-            Filter::builtins().filter(|filter| !self.filters.contains_key(filter.name()));
+        let builtins = Filter::builtins().filter(|filter| {
+            !self.filters.contains_key(filter.name()) && !self.has_removed(filter.name())
+        });
         builtins.chain(self.filters.values().cloned())
     }
 }
@@ -109,6 +170,7 @@ impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Environment")
             .field("filters", &self.filters.keys())
+            .field("removed", &self.removed)
             .field("has_loader", &self.loader.is_some())
             .field("limits", &self.limits)
             .finish()

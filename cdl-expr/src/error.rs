@@ -9,7 +9,7 @@ use crate::source::{Location, Place, SourceText, Span};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The error of a host's filter.
+/// The error of a host's own code.
 pub(crate) type HostError = Box<dyn std::error::Error + Send + Sync>;
 
 /// What kind of thing went wrong. Each kind has a stable code.
@@ -36,11 +36,15 @@ pub enum ErrorKind {
     Type,
     /// `expression.value`: an overflow, a zero divisor, or a conversion that fails.
     Value,
+    /// `expression.value` too: one of the host's own filters failed. Its error is the
+    /// [`source`](std::error::Error::source).
+    HostFilter,
     /// `deployment.limit`: a limit was passed before running.
     DeploymentLimit,
     /// `flow.limit`: a limit was passed while running.
     FlowLimit,
-    /// `flow.interrupted`: the host set the flag of an [`Allowance`](crate::Allowance).
+    /// `flow.interrupted`: the host set the flag of the [`Environment`](crate::Environment), or of
+    /// an [`Allowance`](crate::Allowance).
     Interrupted,
 }
 
@@ -57,11 +61,16 @@ impl ErrorKind {
             Self::JsonSyntax => "syntax.json",
             Self::UnknownName => "expression.unknown_name",
             Self::Type => "expression.type",
-            Self::Value => "expression.value",
+            Self::Value | Self::HostFilter => "expression.value",
             Self::DeploymentLimit => "deployment.limit",
             Self::FlowLimit => "flow.limit",
             Self::Interrupted => "flow.interrupted",
         }
+    }
+
+    /// Whether a limit was passed, before running or while running.
+    pub fn is_limit(self) -> bool {
+        matches!(self, Self::DeploymentLimit | Self::FlowLimit)
     }
 
     #[cold]
@@ -149,7 +158,7 @@ impl Error {
     ///
     /// It is false for an input or argument that the filter does not take, which is bad data.
     pub fn is_host_failure(&self) -> bool {
-        self.0.host_cause.is_some()
+        self.0.kind == ErrorKind::HostFilter
     }
 
     pub(crate) fn caused_by_host(mut self, cause: HostError) -> Self {
@@ -304,4 +313,8 @@ impl<E: fmt::Display> fmt::Display for Errors<E> {
     }
 }
 
-impl<E: std::error::Error> std::error::Error for Errors<E> {}
+impl<E: std::error::Error> std::error::Error for Errors<E> {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.first()?.source()
+    }
+}

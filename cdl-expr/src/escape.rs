@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT};
 use crate::value::{append, needs_json_escape, write_json_escaped};
+use crate::watch::Watch;
 use crate::{Value, type_errors};
 
 /// The longest escape, `&quot;` or `\u001f`, in bytes.
@@ -12,6 +13,7 @@ const LONGEST_ESCAPE: usize = 6;
 /// How a template escapes the values that it prints. There is no default: the caller knows what
 /// the text is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Escape {
     /// Values print as they are.
     None,
@@ -24,15 +26,24 @@ pub enum Escape {
 impl Escape {
     /// At least the length of `text` once escaped, and exactly its own if nothing changes.
     #[inline]
-    pub(crate) fn size(self, text: &str) -> usize {
-        let escapes = match self {
-            Self::None => 0,
-            Self::Html => text.bytes().filter(|&byte| entity(byte).is_some()).count(),
-            Self::Json => text.bytes().filter(|&byte| needs_json_escape(byte)).count(),
-        };
-        text.len() + escapes * (LONGEST_ESCAPE - 1)
+    pub(crate) fn size(self, text: &str, watch: Watch<'_>) -> Result<usize> {
+        let mut escapes = 0;
+        match self {
+            Self::None => {}
+            Self::Html => watch.read(text, |piece| {
+                escapes += piece.bytes().filter(|&byte| entity(byte).is_some()).count();
+            })?,
+            Self::Json => watch.read(text, |piece| {
+                escapes += piece
+                    .bytes()
+                    .filter(|&byte| needs_json_escape(byte))
+                    .count();
+            })?,
+        }
+        Ok(text.len() + escapes * (LONGEST_ESCAPE - 1))
     }
 
+    #[inline]
     fn write(self, text: &str, out: &mut String) {
         match self {
             Self::None => out.push_str(text),
@@ -78,13 +89,14 @@ pub(crate) fn write_scalar(
     // Only a string can hold a character that needs an escape.
     match value {
         Value::String(text) => {
-            let size = escape.size(text);
+            let size = escape.size(text, budget.watch)?;
             budget.charge(size)?;
-            if size == text.len() {
-                out.push_str(text)
+            let escape = if size == text.len() {
+                Escape::None
             } else {
-                escape.write(text, out)
-            }
+                escape
+            };
+            budget.watch.read(text, |piece| escape.write(piece, out))?;
         }
         Value::Number(number) => budget
             .charge(SLOT + number.written_len())

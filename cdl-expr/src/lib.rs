@@ -34,6 +34,7 @@ mod tokens;
 mod type_errors;
 mod types;
 mod value;
+mod watch;
 
 pub use allowance::Allowance;
 pub use ast::Root;

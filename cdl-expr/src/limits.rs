@@ -1,7 +1,8 @@
 //! The work budget and the depth limit.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::{Allowance, Number, Value};
+use crate::watch::Watch;
+use crate::{Escape, Number, Value};
 
 /// What it costs to run one operator, or to look at one value.
 pub(crate) const STEP: usize = 8;
@@ -63,7 +64,7 @@ pub(crate) struct Budget<'a> {
     at_hand: usize,
     reserve: usize,
     granted: usize,
-    allowance: Option<&'a Allowance>,
+    pub(crate) watch: Watch<'a>,
     /// Which of the two limit codes applies.
     pub(crate) kind: ErrorKind,
     pub(crate) limits: &'a Limits,
@@ -71,32 +72,24 @@ pub(crate) struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     #[inline]
-    pub(crate) fn to_run(limits: &'a Limits, allowance: Option<&'a Allowance>) -> Self {
-        Self::new(limits.max_work, ErrorKind::FlowLimit, limits, allowance)
+    pub(crate) fn to_run(limits: &'a Limits, watch: Watch<'a>) -> Self {
+        Self::new(limits.max_work, ErrorKind::FlowLimit, limits, watch)
     }
 
-    pub(crate) fn to_compile(limits: &'a Limits, allowance: Option<&'a Allowance>) -> Self {
+    pub(crate) fn to_compile(limits: &'a Limits, watch: Watch<'a>) -> Self {
         let kind = ErrorKind::DeploymentLimit;
-        Self::new(limits.max_compile_work, kind, limits, allowance)
+        Self::new(limits.max_compile_work, kind, limits, watch)
     }
 
     #[inline]
-    fn new(
-        limit: usize,
-        kind: ErrorKind,
-        limits: &'a Limits,
-        allowance: Option<&'a Allowance>,
-    ) -> Self {
-        let (granted, stretch) = match allowance {
-            None => (limit, limit),
-            Some(allowance) if allowance.is_interrupted() => (limit.min(allowance.left()), 0),
-            Some(allowance) => (limit.min(allowance.left()), STRETCH),
-        };
+    fn new(limit: usize, kind: ErrorKind, limits: &'a Limits, watch: Watch<'a>) -> Self {
+        let granted = (watch.allowance).map_or(limit, |allowance| limit.min(allowance.left()));
+        let at_hand = granted.min(if watch.is_interrupted() { 0 } else { STRETCH });
         Self {
-            at_hand: granted.min(stretch),
-            reserve: granted.saturating_sub(stretch),
+            at_hand,
+            reserve: granted - at_hand,
             granted,
-            allowance,
+            watch,
             kind,
             limits,
         }
@@ -113,9 +106,7 @@ impl<'a> Budget<'a> {
 
     #[cold]
     fn charge_reserve(&mut self, units: usize) -> Result<()> {
-        if self.allowance.is_some_and(Allowance::is_interrupted) {
-            return Err(ErrorKind::Interrupted.error("the work was interrupted"));
-        }
+        self.watch.look()?;
         let left = (self.at_hand + self.reserve)
             .checked_sub(units)
             .ok_or_else(|| self.exhausted())?;
@@ -150,31 +141,31 @@ impl<'a> Budget<'a> {
     /// Sharing makes `[x, x]` cheap to build however large `x` is; this keeps what can be built
     /// no larger than what could be printed.
     pub(crate) fn charge_value(&mut self, value: &Value, depth: usize) -> Result<()> {
-        self.charge_value_by(value, depth, str::len)
+        self.charge_value_by(value, depth, Escape::None)
     }
 
-    /// The same, where `size` gives the cost of each string.
+    /// The same, where each string costs its size once escaped.
     pub(crate) fn charge_value_by(
         &mut self,
         value: &Value,
         depth: usize,
-        size: fn(&str) -> usize,
+        escape: Escape,
     ) -> Result<()> {
         self.charge(SLOT)?;
         match value {
-            Value::String(text) => self.charge(size(text)),
+            Value::String(text) => self.charge(escape.size(text, self.watch)?),
             Value::Number(number) => self.charge_number(number),
             Value::List(items) => {
                 let depth = self.descend(depth)?;
                 items
                     .iter()
-                    .try_for_each(|item| self.charge_value_by(item, depth, size))
+                    .try_for_each(|item| self.charge_value_by(item, depth, escape))
             }
             Value::Map(map) => {
                 let depth = self.descend(depth)?;
                 map.iter().try_for_each(|(key, member)| {
-                    self.charge(SLOT + size(key))?;
-                    self.charge_value_by(member, depth, size)
+                    self.charge(SLOT + escape.size(key, self.watch)?)?;
+                    self.charge_value_by(member, depth, escape)
                 })
             }
             _ => Ok(()),
@@ -198,7 +189,7 @@ impl<'a> Budget<'a> {
             ErrorKind::FlowLimit => ("running", self.limits.max_work),
             _ => ("preparing", self.limits.max_compile_work),
         };
-        let (what, limit) = match self.allowance.filter(|_| self.granted < limit) {
+        let (what, limit) = match self.watch.allowance.filter(|_| self.granted < limit) {
             Some(shared) if self.granted < shared.granted() => {
                 ("this and what came before it", shared.granted())
             }
@@ -215,7 +206,7 @@ impl<'a> Budget<'a> {
 impl Drop for Budget<'_> {
     #[inline]
     fn drop(&mut self) {
-        if let Some(allowance) = self.allowance {
+        if let Some(allowance) = self.watch.allowance {
             allowance.take(self.granted - self.at_hand - self.reserve);
         }
     }

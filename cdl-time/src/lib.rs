@@ -4,6 +4,9 @@ mod convert;
 mod duration;
 mod error;
 #[cfg(feature = "serde")]
+#[doc(hidden)]
+pub mod marks;
+#[cfg(feature = "serde")]
 mod serde;
 mod timestamp;
 

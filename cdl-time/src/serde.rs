@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Duration, ParseError, Timestamp};
+use crate::{Duration, ParseError, Timestamp, marks};
 
 struct Text<T> {
     expecting: &'static str,
@@ -28,7 +28,7 @@ impl<T> Visitor<'_> for Text<T> {
 
 impl Serialize for Duration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        marks::serialize(marks::DURATION, self, serializer)
     }
 }
 
@@ -44,7 +44,7 @@ impl<'de> Deserialize<'de> for Duration {
 
 impl Serialize for Timestamp {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        marks::serialize(marks::TIMESTAMP, self, serializer)
     }
 }
 

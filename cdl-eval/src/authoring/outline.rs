@@ -301,7 +301,6 @@ impl<'s> View<'s> {
             _ => Type::Json,
         };
         match infer(&known).or_else(|| infer(&|_| Type::Json)) {
-            None | Some(Type::Json) => Kinds::ANY,
             Some(Type::Bool) => Kinds::BOOL,
             Some(Type::Int) => Kinds::INT,
             Some(Type::Float) => Kinds::NUMBER,
@@ -310,6 +309,7 @@ impl<'s> View<'s> {
             Some(Type::Duration) => Kinds::DURATION,
             Some(Type::List(_)) => Kinds::LIST,
             Some(Type::File | Type::Map(_) | Type::Object(_)) => Kinds::OBJECT,
+            _ => Kinds::ANY,
         }
     }
 }

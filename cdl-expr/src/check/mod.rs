@@ -12,7 +12,7 @@ use narrow::{NonNull, ValuePath};
 use shape::Shape;
 
 use crate::compiled::{Block, Compiled, Input, Node, Op, Read, Statement, Variable};
-use crate::error::{Error, Errors, Result};
+use crate::error::{Error, ErrorKind, Errors, Result};
 use crate::kinds::Kinds;
 use crate::limits::Budget;
 use crate::{Schema, Span, Text, Type, Value, type_errors};
@@ -52,7 +52,7 @@ pub(crate) fn run<T, R>(
         declared: vec![None; compiled.inputs.len()],
         locals: Vec::new(),
         non_null: NonNull::default(),
-        budget: Budget::to_compile(&compiled.limits, None),
+        budget: Budget::to_compile(&compiled.limits, compiled.watch(None)),
         gave_up: false,
         errors: Vec::new(),
     };
@@ -90,7 +90,7 @@ impl Checker<'_> {
     fn report(&mut self, error: Error, span: Span) {
         let error = self.budget.charge(COST_PER_ERROR).err().unwrap_or(error);
         if !self.gave_up {
-            self.gave_up = error.kind() == self.budget.kind;
+            self.gave_up = [self.budget.kind, ErrorKind::Interrupted].contains(&error.kind());
             self.errors.push(error.at(span));
         }
     }

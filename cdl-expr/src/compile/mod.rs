@@ -16,6 +16,7 @@ use crate::pattern::compile_regex;
 use crate::quote::quote;
 use crate::source::SourceText;
 use crate::suggest::did_you_mean;
+use crate::watch::Watch;
 use crate::{Allowance, Environment, Map, Span, Text, Value};
 
 pub(crate) struct Compiler<'a> {
@@ -50,7 +51,13 @@ impl<'a> Compiler<'a> {
     ) -> Result<Arc<Compiled<T>>> {
         let mut compiler = Self {
             environment,
-            budget: Budget::to_compile(environment.limits(), allowance),
+            budget: Budget::to_compile(
+                environment.limits(),
+                Watch {
+                    allowance,
+                    flag: environment.interrupt.as_deref(),
+                },
+            ),
             source: Arc::clone(source),
             includers: Vec::new(),
             loaded: HashMap::new(),
@@ -77,6 +84,7 @@ impl<'a> Compiler<'a> {
             cost,
             inputs,
             limits: *environment.limits(),
+            interrupt: environment.interrupt.clone(),
             source: Arc::clone(source),
         }))
     }
@@ -447,6 +455,11 @@ fn negate(operand: Node) -> Op {
 }
 
 fn unknown_filter(environment: &Environment, name: &str) -> Error {
+    if environment.has_removed(name) {
+        return ErrorKind::UnknownName
+            .error(format!("the filter {} is not allowed here", quote(name)))
+            .with_hint("the program that runs this has removed it");
+    }
     let filters: Vec<_> = environment.filters().collect();
     let grouping = name
         .split_once('.')

@@ -224,7 +224,7 @@ impl Compiler<'_> {
             .ok_or_else(|| refuse("includes have no loader here"))?;
         let text = loader
             .load(&path)
-            .map_err(|error| refuse(&printable(&error.to_string())))?;
+            .map_err(|error| refuse(&printable(&error.to_string())).caused_by_host(error.into()))?;
         self.budget
             .charge(text.len())
             .map_err(|error| error.at(span))?;

@@ -45,7 +45,7 @@ impl<'a> Evaluator<'a> {
         let mut evaluator = Self {
             inputs: &compiled.inputs,
             bindings,
-            budget: Budget::to_run(&compiled.limits, bindings.allowance),
+            budget: Budget::to_run(&compiled.limits, compiled.watch(bindings.allowance)),
         };
         evaluator
             .budget

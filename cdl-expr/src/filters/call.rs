@@ -83,13 +83,16 @@ impl<'a> Call<'a, '_> {
     }
 
     /// A list of strings, each charged before it is made.
-    pub(super) fn strings<'t>(&mut self, parts: impl Iterator<Item = &'t str>) -> Result<Value> {
+    pub(super) fn strings<'t>(
+        &mut self,
+        parts: impl Iterator<Item = Result<&'t str>>,
+    ) -> Result<Value> {
         // Twice, for a list that grows as it goes is copied once more at the end.
         let list: Result<Vec<_>> = parts
             .map(|part| {
-                self.budget
-                    .charge(2 * SLOT + part.len())
-                    .map(|()| part.into())
+                let part = part?;
+                self.budget.charge(2 * SLOT + part.len())?;
+                Ok(part.into())
             })
             .collect();
         list.map(Value::from)

@@ -9,7 +9,8 @@ use crate::error::Result;
 use crate::escape::write_scalar;
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT, STEP};
-use crate::operations::{calculate, equal, member, order};
+use crate::operations::{NULL, calculate, equal, member, order};
+use crate::watch::Watch;
 use crate::{Escape, Value, type_errors};
 
 const SEQUENCE: Kinds = Kinds::STRING.or(Kinds::LIST);
@@ -102,10 +103,7 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("[1, 2, 3] | reverse", Ok("[3,2,1]")),
             ("'né' | reverse", Ok(r#""én""#)),
         ],
-        run: |call| match call.input {
-            Value::List(_) => Ok(call.items()?.iter().rev().cloned().collect()),
-            _ => Ok(call.text().chars().rev().collect::<String>().into()),
-        },
+        run: reverse,
     },
     Builtin {
         name: "unique",
@@ -138,7 +136,10 @@ pub(super) const FILTERS: &[Builtin] = &[
         gives: ResultType::Strings,
         description: "The keys, in the map's order.",
         examples: &[("{b: 1, a: 2} | keys", Ok(r#"["b","a"]"#))],
-        run: |call| call.strings(call.input.as_map().into_iter().flat_map(|map| map.keys())),
+        run: |call| {
+            let keys = call.input.as_map().into_iter().flat_map(|map| map.keys());
+            call.strings(keys.map(Ok))
+        },
     },
     Builtin {
         name: "values",
@@ -165,9 +166,8 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("[1] | pluck('id')", Err("expression.type")),
         ],
         run: |call| {
-            call.items()?
-                .iter()
-                .map(|item| named_member(call, item).cloned())
+            (call.budget.watch.each(call.items()?.iter()))
+                .map(|item| named_member(call, item?).cloned())
                 .collect()
         },
     },
@@ -232,11 +232,24 @@ pub(super) const FILTERS: &[Builtin] = &[
     },
 ];
 
+fn reverse(call: &mut Call<'_, '_>) -> Result<Value> {
+    let watch = call.budget.watch;
+    if let Value::List(_) = call.input {
+        return watch.list(call.items()?.iter().rev());
+    }
+    let mut reversed = String::with_capacity(call.text().len());
+    for piece in watch.pieces(call.text()).rev() {
+        reversed.extend(piece?.chars().rev());
+    }
+    Ok(reversed.into())
+}
+
 fn join(call: &mut Call<'_, '_>) -> Result<Value> {
     let (items, separator) = (call.items()?, call.text_argument(0));
     call.budget.charge_each(items.len(), separator.len())?;
     let mut joined = String::new();
-    for (at, item) in items.iter().enumerate() {
+    for (at, item) in call.budget.watch.each(items.iter()).enumerate() {
+        let item = item?;
         if !Kinds::of(item).meets(Kinds::SCALAR) {
             return Err(call.wrong_type("its items", Kinds::SCALAR, item));
         }
@@ -253,7 +266,8 @@ fn one_family<'a>(
 ) -> Result<impl Iterator<Item = &'a Value> + use<'a>> {
     let items = call.items()?.iter().filter(|item| !item.is_null());
     let mut seen = Kinds::NONE;
-    for item in items.clone() {
+    for item in call.budget.watch.each(items.clone()) {
+        let item = item?;
         call.budget.charge_scalar(item)?;
         seen = seen.or(Kinds::of(item));
     }
@@ -264,23 +278,29 @@ fn one_family<'a>(
 pub(super) fn charge_sorting(keys: &[Value], budget: &mut Budget<'_>) -> Result<()> {
     let passes = keys.len().max(2).ilog2() as usize;
     budget.charge_each(keys.len(), passes * STEP / 2)?;
-    keys.iter()
-        .try_for_each(|key| (1..passes).try_for_each(|_| budget.charge_scalar(key)))
+    budget.watch.each(keys.iter()).try_for_each(|key| {
+        let key = key?;
+        (1..passes).try_for_each(|_| budget.charge_scalar(key))
+    })
 }
 
 fn sort(call: &mut Call<'_, '_>) -> Result<Value> {
     let items = call.input.as_list().unwrap_or_default();
     charge_sorting(items, call.budget)?;
-    let mut sorted: Vec<_> = one_family(call, &Kinds::ORDERED)?.cloned().collect();
-    sorted.sort_by(|left, right| order(left, right).unwrap_or(Ordering::Equal));
-    sorted.resize(items.len(), Value::Null);
-    Ok(sorted.into())
+    let watch = call.budget.watch;
+    let present = one_family(call, &Kinds::ORDERED)?.collect();
+    let mut sorted = watch.sort(present, &|left: &&Value, right| {
+        order(left, right).unwrap_or(Ordering::Equal)
+    })?;
+    sorted.resize(items.len(), &NULL);
+    watch.list(sorted.into_iter())
 }
 
 /// The first item that no other lies beyond, in `direction`.
 fn extreme(call: &mut Call<'_, '_>, direction: Ordering) -> Result<Value> {
     let mut best: Option<&Value> = None;
-    for item in one_family(call, &Kinds::ORDERED)? {
+    for item in (call.budget.watch).each(one_family(call, &Kinds::ORDERED)?) {
+        let item = item?;
         if let Some(Value::Number(number)) = best {
             call.budget.charge_number(number)?;
         }
@@ -294,49 +314,63 @@ fn extreme(call: &mut Call<'_, '_>, direction: Ordering) -> Result<Value> {
 fn sum(call: &mut Call<'_, '_>) -> Result<Value> {
     let mut items = one_family(call, &Kinds::SUMMED)?;
     let first = items.next().cloned().unwrap_or_else(|| 0.into());
-    items.try_fold(first, |total, item| {
-        calculate(Arithmetic::Add, &total, item, call.budget)
-    })
+    call.budget
+        .watch
+        .each(items)
+        .try_fold(first, |total, item| {
+            calculate(Arithmetic::Add, &total, item?, call.budget)
+        })
 }
 
 fn unique(call: &mut Call<'_, '_>) -> Result<Value> {
     // Pays for the fingerprints too.
     call.budget.charge_value(call.input, 0)?;
-    let mut seen = HashSet::new();
-    let is_new = |item: &&Value| {
-        let mut text = String::new();
-        write_fingerprint(item, &mut text);
-        seen.insert(text)
-    };
-    Ok(call.items()?.iter().filter(is_new).cloned().collect())
+    let (items, watch) = (call.items()?, call.budget.watch);
+    // One buffer, and a table that never grows, leave nothing slow to move or to free.
+    let (mut prints, mut ends) = (String::new(), Vec::with_capacity(items.len()));
+    for item in watch.each(items.iter()) {
+        write_fingerprint(item?, &mut prints, watch)?;
+        ends.push(prints.len());
+    }
+    let (mut seen, mut kept, mut start) = (HashSet::with_capacity(items.len()), Vec::new(), 0);
+    for pair in watch.each(items.iter().zip(ends)) {
+        let (item, end) = pair?;
+        if seen.insert(&prints[std::mem::replace(&mut start, end)..end]) {
+            kept.push(item.clone());
+        }
+    }
+    Ok(kept.into())
 }
 
 /// Writes a text that two values share exactly if they are equal.
-fn write_fingerprint(value: &Value, out: &mut String) {
+fn write_fingerprint(value: &Value, out: &mut String, watch: Watch<'_>) -> Result<()> {
     let write_text = |text: &str, out: &mut String| {
         out.push_str(itoa::Buffer::new().format(text.len()));
         out.push('"');
-        out.push_str(text);
+        watch.read(text, |piece| out.push_str(piece))
     };
     match value {
         Value::Number(number) => number.write_canonical(out),
-        Value::String(text) => write_text(text, out),
+        Value::String(text) => write_text(text, out)?,
         Value::List(items) => {
             out.push('[');
-            items.iter().for_each(|item| write_fingerprint(item, out));
+            for item in watch.each(items.iter()) {
+                write_fingerprint(item?, out, watch)?;
+            }
         }
         Value::Map(map) => {
             out.push('{');
-            let mut entries: Vec<_> = map.iter().collect();
-            entries.sort_unstable_by_key(|&(key, _)| key);
-            for (key, member) in entries {
-                write_text(key, out);
-                write_fingerprint(member, out);
+            let entries = watch.sort(map.iter().collect(), &|a, b| a.0.cmp(b.0))?;
+            for entry in watch.each(entries.into_iter()) {
+                let (key, member) = entry?;
+                write_text(key, out)?;
+                write_fingerprint(member, out, watch)?;
             }
         }
         _ => value.write_json(out),
     }
     out.push(';');
+    Ok(())
 }
 
 fn flatten(call: &mut Call<'_, '_>) -> Result<Value> {
@@ -346,7 +380,7 @@ fn flatten(call: &mut Call<'_, '_>) -> Result<Value> {
         .map(|item| item.as_list().unwrap_or(std::slice::from_ref(item)));
     call.budget
         .charge_each(parts.clone().map(<[_]>::len).sum(), SLOT)?;
-    Ok(parts.flatten().cloned().collect())
+    call.budget.watch.list(parts.flatten())
 }
 
 /// The member of `item` that the first argument names.
@@ -358,7 +392,8 @@ fn named_member<'a>(call: &mut Call<'a, '_>, item: &'a Value) -> Result<&'a Valu
 
 fn select(call: &mut Call<'_, '_>) -> Result<Value> {
     let mut selected = Vec::new();
-    for item in call.items()? {
+    for item in (call.budget.watch).each(call.items()?.iter()) {
+        let item = item?;
         if equal(
             named_member(call, item)?,
             &call.arguments[1],

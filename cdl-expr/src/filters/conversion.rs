@@ -6,7 +6,8 @@ use crate::error::{Error, Result};
 use crate::escape::write_scalar;
 use crate::kinds::Kinds;
 use crate::parse::{is_signed_float, is_signed_int};
-use crate::value::Decimal;
+use crate::value::{Decimal, write_json_escaped};
+use crate::watch::Watch;
 use crate::{Duration, Escape, Number, Value, json};
 
 /// Two bytes of JSON, `0,`, make a token and a value.
@@ -154,9 +155,9 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("null | to_json", Ok(r#""null""#)),
         ],
         run: |call| {
-            call.budget
-                .charge_value_by(call.input, 0, |text| Escape::Json.size(text))?;
-            Ok(call.input.to_json().into())
+            call.budget.charge_value_by(call.input, 0, Escape::Json)?;
+            let mut json = String::new();
+            write_json(call.input, &mut json, call.budget.watch).map(|()| json.into())
         },
     },
     Builtin {
@@ -213,10 +214,45 @@ fn from_json(call: &mut Call<'_, '_>) -> Result<Value> {
     call.budget
         .charge_each(call.text().len(), COST_PER_JSON_BYTE)?;
     match json::parse(call.text(), call.budget.limits.max_depth) {
-        Ok(document) => Ok(document.root().to_value()),
+        Ok(document) => (document.root()).to_value_until(&mut || call.budget.watch.look()),
         Err(error) if error.code() == call.budget.kind.code() => {
             Err(call.budget.kind.error(error.message()))
         }
         Err(error) => Err(call.cannot_convert(&format!("a value: {}", error.message()))),
     }
+}
+
+/// [`Value::write_json`], which can be stopped.
+fn write_json(value: &Value, out: &mut String, watch: Watch<'_>) -> Result<()> {
+    let write_text = |text: &str, out: &mut String| {
+        out.push('"');
+        watch.read(text, |piece| write_json_escaped(piece, out))?;
+        out.push('"');
+        Ok(())
+    };
+    match value {
+        Value::String(text) => return write_text(text, out),
+        Value::List(items) => {
+            out.push('[');
+            for (at, item) in items.iter().enumerate() {
+                watch.look()?;
+                out.extend((at > 0).then_some(','));
+                write_json(item, out, watch)?;
+            }
+            out.push(']');
+        }
+        Value::Map(map) => {
+            out.push('{');
+            for (at, (key, member)) in map.iter().enumerate() {
+                watch.look()?;
+                out.extend((at > 0).then_some(','));
+                write_text(key, out)?;
+                out.push(':');
+                write_json(member, out, watch)?;
+            }
+            out.push('}');
+        }
+        scalar => scalar.write_json(out),
+    }
+    Ok(())
 }

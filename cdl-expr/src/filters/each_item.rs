@@ -78,7 +78,7 @@ pub(super) const FILTERS: &[Builtin] = &[
         run: |call| {
             let asked = call.items()?.iter().zip(answers(call));
             let kept = asked.filter(|(_, answer)| answer.as_bool() == Some(true));
-            Ok(kept.map(|(item, _)| item.clone()).collect())
+            call.budget.watch.list(kept.map(|(item, _)| item))
         },
     },
     Builtin {
@@ -107,9 +107,11 @@ fn sort_by(call: &mut Call<'_, '_>) -> Result<Value> {
     charge_sorting(keys, call.budget)?;
     let kinds = keys.iter().map(Kinds::of).fold(Kinds::NONE, Kinds::or);
     type_errors::one_family(call.site.filter.name(), "its keys", &Kinds::ORDERED, kinds)?;
-    let mut keyed: Vec<_> = keys.iter().zip(call.items()?).collect();
-    keyed.sort_by(|(left, _), (right, _)| {
+    let keyed: Vec<_> = keys.iter().zip(call.items()?).collect();
+    let sorted = call.budget.watch.sort(keyed, &|(left, _), (right, _)| {
         order(left, right).unwrap_or_else(|| left.is_null().cmp(&right.is_null()))
-    });
-    Ok(keyed.into_iter().map(|(_, item)| item.clone()).collect())
+    })?;
+    call.budget
+        .watch
+        .list(sorted.into_iter().map(|(_, item)| item))
 }

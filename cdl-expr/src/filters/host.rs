@@ -61,18 +61,22 @@ impl HostFilter {
         std::iter::once(call.input)
             .chain(call.arguments)
             .try_for_each(|value| call.budget.charge_value(value, 0))?;
+        // It may take far longer than it is charged for.
+        call.budget.watch.look()?;
         let arguments = Arguments {
             input: Some(call.input),
             rest: call.arguments.iter(),
             data: call.data,
         };
         let value = (self.function)(arguments).map_err(|failure| {
-            let failed = |reason: &str| {
-                ErrorKind::Value.error(format!("`{}` failed: {}", self.name, printable(reason)))
+            let failed = |kind: ErrorKind, reason: &str| {
+                kind.error(format!("`{}` failed: {}", self.name, printable(reason)))
             };
             match failure {
-                Failure::NumberTooLarge => failed("a number is too large"),
-                Failure::Host(cause) => failed(&cause.to_string()).caused_by_host(cause),
+                Failure::NumberTooLarge => failed(ErrorKind::Value, "a number is too large"),
+                Failure::Host(cause) => {
+                    failed(ErrorKind::HostFilter, &cause.to_string()).caused_by_host(cause)
+                }
             }
         })?;
         call.budget.charge_value(&value, 0).map(|()| value)
@@ -249,7 +253,7 @@ impl<T: Any> FilterArgument for Data<'_, T> {
 }
 
 /// A type that a host's filter can give. `None` is null. An `Err`, which holds a message or any
-/// error type, is `expression.value` and a [host failure](crate::Error::is_host_failure).
+/// error type, fails the run with [`ErrorKind::HostFilter`].
 pub trait FilterOutput {
     #[doc(hidden)]
     const KINDS: Kinds;

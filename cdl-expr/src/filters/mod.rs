@@ -1,6 +1,7 @@
 //! Filters: what each takes and gives, how it is documented, and the code that runs it.
 
 mod call;
+mod case;
 mod collections;
 mod conversion;
 mod each_item;

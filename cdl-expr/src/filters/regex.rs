@@ -63,7 +63,7 @@ pub(super) const FILTERS: &[Builtin] = &[
             let regex = pattern(call)?;
             let found =
                 regex.extract_all_charged(call.text(), |units| call.budget.charge(units))?;
-            call.strings(found.into_iter())
+            call.strings(found.into_iter().map(Ok))
         },
     },
 ];

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::{Builtin, Call, Parameter, ResultType};
+use crate::Value;
 use crate::error::Result;
 use crate::kinds::Kinds;
 use crate::limits::SLOT;
-use crate::{Text, Value};
+use crate::watch::Watch;
 
 /// No change of case, and no percent-encoding, makes more than this many bytes of one.
-const GROWTH: usize = 3;
+pub(super) const GROWTH: usize = 3;
 
 pub(super) const FILTERS: &[Builtin] = &[
     Builtin {
@@ -22,7 +23,7 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("'ÉCOLE 42' | lower", Ok(r#""école 42""#)),
             ("'PAID' | lower", Ok(r#""paid""#)),
         ],
-        run: |call| change_case(call, Text::ascii_lower, str::to_lowercase),
+        run: super::case::lower,
     },
     Builtin {
         name: "upper",
@@ -35,7 +36,7 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("null | upper", Ok("null")),
             ("5 | upper", Err("expression.type")),
         ],
-        run: |call| change_case(call, Text::ascii_upper, str::to_uppercase),
+        run: super::case::upper,
     },
     Builtin {
         name: "trim",
@@ -44,7 +45,7 @@ pub(super) const FILTERS: &[Builtin] = &[
         gives: ResultType::Kinds(Kinds::STRING),
         description: "The text without Unicode whitespace at either end.",
         examples: &[(r"' past due\n' | trim", Ok(r#""past due""#))],
-        run: |call| Ok(call.text().trim().into()),
+        run: trim,
     },
     Builtin {
         name: "starts_with",
@@ -112,8 +113,11 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("'né' | split('')", Ok(r#"["n","é"]"#)),
         ],
         run: |call| match call.text_argument(0) {
-            "" => call.strings(call.text().split_inclusive(|_| true)),
-            separator => call.strings(call.text().split(separator)),
+            "" => call.strings(call.text().split_inclusive(|_| true).map(Ok)),
+            separator if Watch::is_long(call.text()) => {
+                call.strings(call.budget.watch.split(call.text(), separator))
+            }
+            separator => call.strings(call.text().split(separator).map(Ok)),
         },
     },
     Builtin {
@@ -145,46 +149,61 @@ pub(super) const FILTERS: &[Builtin] = &[
     },
 ];
 
-#[inline]
-fn change_case(
-    call: &mut Call<'_, '_>,
-    ascii: fn(&str) -> Text,
-    unicode: fn(&str) -> String,
-) -> Result<Value> {
-    let text = call.text();
-    if text.is_ascii() {
-        return Ok(ascii(text).into());
+fn trim(call: &mut Call<'_, '_>) -> Result<Value> {
+    let (mut text, watch) = (call.text(), call.budget.watch);
+    if Watch::is_long(text) {
+        let blank = |piece: &Result<&str>| piece.as_ref().map_or(true, |it| it.trim().is_empty());
+        let length = |piece: Result<&str>| piece.map(str::len);
+        let leading: Result<usize> = watch.pieces(text).take_while(blank).map(length).sum();
+        text = &text[leading?..];
+        let trailing: Result<usize> = watch.pieces(text).rev().take_while(blank).map(length).sum();
+        text = &text[..text.len() - trailing?];
     }
-    call.budget
-        .charge_each(text.len(), GROWTH)
-        .map(|()| unicode(text).into())
+    Ok(text.trim().into())
 }
 
 fn replace(call: &mut Call<'_, '_>) -> Result<Value> {
     let (text, old, new) = (call.text(), call.text_argument(0), call.text_argument(1));
-    if new.len() > old.len() {
-        call.budget
-            .charge_each(text.matches(old).count(), new.len())?;
+    if !Watch::is_long(text) && new.len() <= old.len() {
+        return Ok(text.replace(old, new).into());
     }
-    Ok(text.replace(old, new).into())
+    let mut replaced = String::with_capacity(text.len());
+    for (at, part) in call.budget.watch.split(text, old).enumerate() {
+        if at > 0 {
+            if new.len() > old.len() {
+                call.budget.charge(new.len())?;
+            }
+            replaced.push_str(new);
+        }
+        replaced.push_str(part?);
+    }
+    Ok(replaced.into())
 }
 
 fn slice(call: &mut Call<'_, '_>) -> Result<Value> {
+    let watch = call.budget.watch;
     if let Value::List(items) = call.input {
         let part = &items[positions(call, items.len())];
-        return call
-            .budget
-            .charge_each(part.len(), SLOT)
-            .map(|()| Value::List(part.into()));
+        call.budget.charge_each(part.len(), SLOT)?;
+        return watch.list(part.iter());
     }
     let text = call.text();
     let wanted = positions(call, text.chars().count());
     let offset = |position| {
-        text.char_indices()
-            .nth(position)
-            .map_or(text.len(), |(offset, _)| offset)
+        let (mut start, mut left) = (0, position);
+        if Watch::is_long(text) {
+            for piece in watch.pieces(text) {
+                let piece = piece?;
+                let Some(later) = usize::checked_sub(left, piece.chars().count()) else {
+                    break;
+                };
+                (start, left) = (start + piece.len(), later);
+            }
+        }
+        let found = text[start..].char_indices().nth(left);
+        Result::<usize>::Ok(found.map_or(text.len(), |(offset, _)| start + offset))
     };
-    Ok(text[offset(wanted.start)..offset(wanted.end)].into())
+    Ok(text[offset(wanted.start)?..offset(wanted.end)?].into())
 }
 
 /// The positions that `slice`'s arguments mean, among `length`.
@@ -204,10 +223,15 @@ fn positions(call: &Call<'_, '_>, length: usize) -> Range<usize> {
 }
 
 fn url_encode(call: &mut Call<'_, '_>) -> Result<Value> {
-    const HEX: &[u8; 16] = b"0123456789ABCDEF";
     call.budget.charge_each(call.text().len(), GROWTH)?;
     let mut encoded = String::with_capacity(call.text().len());
-    for byte in call.text().bytes() {
+    (call.budget.watch).read(call.text(), |piece| percent_encode(piece, &mut encoded))?;
+    Ok(encoded.into())
+}
+
+fn percent_encode(text: &str, encoded: &mut String) {
+    const HEX: &[u8; 16] = b"0123456789ABCDEF";
+    for byte in text.bytes() {
         if byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
             encoded.push(byte.into());
         } else {
@@ -221,5 +245,4 @@ fn url_encode(call: &mut Call<'_, '_>) -> Result<Value> {
             );
         }
     }
-    Ok(encoded.into())
 }

@@ -1,6 +1,7 @@
 //! Walking a text that has been read.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::fmt;
 
 use super::string;
@@ -133,7 +134,17 @@ impl<'a> Node<'a> {
 
     /// Builds the value.
     pub fn to_value(self) -> Value {
-        match self.kind() {
+        let Ok(value) = self.to_value_until(&mut || Ok::<(), Infallible>(()));
+        value
+    }
+
+    /// Builds the value, unless `go_on`, which is asked before each part, gives an error.
+    pub(crate) fn to_value_until<E>(
+        self,
+        go_on: &mut impl FnMut() -> Result<(), E>,
+    ) -> Result<Value, E> {
+        go_on()?;
+        Ok(match self.kind() {
             Kind::Null => Value::Null,
             Kind::Bool => Value::from(self.raw() == "true"),
             Kind::Number => Value::from(
@@ -142,15 +153,21 @@ impl<'a> Node<'a> {
                     .expect("the reader has checked it"),
             ),
             Kind::String => Value::from(&*self.string()),
-            Kind::List => Value::from(self.elements().map(Node::to_value).collect::<Vec<_>>()),
+            Kind::List => {
+                let mut items = Vec::new();
+                for element in self.elements() {
+                    items.push(element.to_value_until(go_on)?);
+                }
+                Value::from(items)
+            }
             Kind::Object => {
                 let mut map = Map::with_capacity(self.pairs().count());
                 for (name, value) in self.members() {
-                    map.insert(&*name, value.to_value());
+                    map.insert(&*name, value.to_value_until(go_on)?);
                 }
                 Value::from(map)
             }
-        }
+        })
     }
 
     #[inline]

@@ -48,11 +48,15 @@ impl RunningTotal {
                 calculate(operator, left, &right, budget).map(|result| *left = result)
             }
             (Self::String(text), None | Some(Add), Value::String(more)) => {
-                budget.charge(more.len()).map(|()| text.push_str(more))
+                budget.charge(more.len())?;
+                budget.watch.read(more, |piece| text.push_str(piece))
             }
-            (Self::List(items), None | Some(Add), Value::List(more)) => budget
-                .charge_value(&right, 0)
-                .map(|()| items.extend_from_slice(more)),
+            (Self::List(items), None | Some(Add), Value::List(more)) => {
+                budget.charge_value(&right, 0)?;
+                items.reserve(more.len());
+                (budget.watch.each(more.iter()))
+                    .try_for_each(|item| item.map(|item| items.push(item.clone())))
+            }
             (joined, ..) => {
                 let left = if matches!(joined, Self::String(_)) {
                     Kinds::STRING

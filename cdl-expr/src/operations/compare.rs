@@ -6,6 +6,7 @@ use crate::ast::Comparison;
 use crate::error::Result;
 use crate::kinds::Kinds;
 use crate::limits::{Budget, STEP};
+use crate::watch::Watch;
 use crate::{Value, type_errors};
 
 #[inline]
@@ -133,9 +134,13 @@ pub(crate) fn contains(container: &Value, wanted: &Value, budget: &mut Budget<'_
         (Value::Map(map), Value::String(key)) => {
             budget.charge(key.len()).map(|()| map.contains_key(key))
         }
-        (Value::String(text), Value::String(part)) => budget
-            .charge(text.len() + part.len())
-            .map(|()| text.contains(part.as_str())),
+        (Value::String(text), Value::String(part)) => {
+            budget.charge(text.len() + part.len())?;
+            match Watch::is_long(text) {
+                true => Ok(budget.watch.find(text, part)?.is_some()),
+                false => Ok(text.contains(part.as_str())),
+            }
+        }
         (Value::Null, _) | (Value::Map(_) | Value::String(_), Value::Null) => Ok(false),
         _ => Err(type_errors::comparison(
             Comparison::In,

@@ -2,9 +2,9 @@
 
 use serde::ser::{self, Error as _, Serialize};
 
-use super::{ConversionError, Depth, JSON_NUMBER, JSON_TEXT, from_f32, from_f64};
+use super::{ConversionError, Depth, JSON_NUMBER, JSON_TEXT, from_f32, from_f64, unmark};
 use crate::kinds::Kinds;
-use crate::{Map, Text, Value};
+use crate::{Map, Segment, Text, Value};
 
 type Result<T = Value> = std::result::Result<T, ConversionError>;
 
@@ -87,8 +87,16 @@ impl ser::Serializer for ValueSerializer {
         Ok(variant.into())
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result {
-        value.serialize(self)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        value: &T,
+    ) -> Result {
+        let value = value.serialize(self)?;
+        Ok(value
+            .as_str()
+            .and_then(|text| unmark(name, text))
+            .unwrap_or(value))
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -174,7 +182,8 @@ macro_rules! serialize_lists {
             type Error = ConversionError;
 
             fn $method<T: Serialize + ?Sized>(&mut self, item: &T) -> Result<()> {
-                item.serialize(self.inside).map(|item| self.content.push(item))
+                let under = |error: ConversionError| error.under(Segment::Index(self.content.len() as i64));
+                item.serialize(self.inside).map_err(under).map(|item| self.content.push(item))
             }
 
             fn end(self) -> Result {
@@ -198,9 +207,11 @@ impl ser::SerializeMap for Open<Map> {
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
         self.key = Some(match key.serialize(self.inside)? {
             Value::String(name) => name,
+            Value::Timestamp(timestamp) => timestamp.to_string().into(),
+            Value::Duration(duration) => duration.to_string().into(),
             scalar @ (Value::Bool(_) | Value::Number(_)) => scalar.to_json().into(),
             other => {
-                return Err(ConversionError(format!(
+                return Err(ConversionError::new(format!(
                     "a map's key cannot be {}",
                     Kinds::of(&other)
                 )));
@@ -214,7 +225,10 @@ impl ser::SerializeMap for Open<Map> {
             .key
             .take()
             .ok_or_else(|| ConversionError::custom("a map's value came before its key"))?;
-        self.content.insert(key, value.serialize(self.inside)?);
+        match value.serialize(self.inside) {
+            Ok(value) => self.content.insert(key, value),
+            Err(error) => return Err(error.under(Segment::Member(key))),
+        };
         Ok(())
     }
 

@@ -1,11 +1,14 @@
 //! `Serialize` and `Deserialize`, for a value in any format.
 
+use std::any::type_name;
 use std::fmt;
 
-use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use cdl_time::marks;
+use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
-use super::{Depth, JSON_NUMBER, from_f32, from_f64, to_f64};
+use super::from_rust::ValueSerializer;
+use super::{Depth, JSON_NUMBER, NUMBER_MARK, VALUE_MARK, from_f32, from_f64, to_f64, unmark};
 use crate::{Map, Number, Value};
 
 /// An int of up to 128 bits stays exact, and any other number becomes the nearest float.
@@ -14,6 +17,9 @@ impl Serialize for Number {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if let Some(int) = self.as_i64() {
             serializer.serialize_i64(int)
+        } else if type_name::<S>() == type_name::<ValueSerializer>() {
+            // Any other serializer would take the mark for a string.
+            serializer.serialize_newtype_struct(NUMBER_MARK, &format_args!("{self}"))
         } else if let Some(int) = self.as_wide_int() {
             serializer.serialize_u64(int)
         } else if let Some(int) = self.as_wide_int() {
@@ -39,8 +45,8 @@ impl Serialize for Value {
             Self::Bool(truth) => serializer.serialize_bool(*truth),
             Self::Number(number) => number.serialize(serializer),
             Self::String(text) => serializer.serialize_str(text),
-            Self::Timestamp(timestamp) => serializer.collect_str(timestamp),
-            Self::Duration(duration) => serializer.collect_str(duration),
+            Self::Timestamp(timestamp) => timestamp.serialize(serializer),
+            Self::Duration(duration) => duration.serialize(serializer),
             Self::List(items) => serializer.collect_seq(items.iter()),
             Self::Map(map) => map.serialize(serializer),
         }
@@ -57,7 +63,11 @@ impl<'de> DeserializeSeed<'de> for Depth {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        deserializer.deserialize_any(self)
+        if marks::are_wanted() {
+            deserializer.deserialize_newtype_struct(VALUE_MARK, self)
+        } else {
+            deserializer.deserialize_any(self)
+        }
     }
 }
 
@@ -104,7 +114,13 @@ impl<'de> Visitor<'de> for Depth {
         self,
         deserializer: D,
     ) -> Result<Value, D::Error> {
-        self.deserialize(deserializer)
+        deserializer.deserialize_any(self)
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<Value, A::Error> {
+        let (mark, text) = access.variant::<String>()?;
+        unmark(&mark, &text.newtype_variant::<String>()?)
+            .ok_or_else(|| de::Error::invalid_type(de::Unexpected::Enum, &self))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {

@@ -1,20 +1,79 @@
 //! A value as a deserializer.
 
+use cdl_time::marks;
 use serde::de::value::{
     BorrowedStrDeserializer, MapAccessDeserializer, MapDeserializer, SeqDeserializer,
 };
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 
-use super::{ConversionError, to_f64};
-use crate::{Map, Number, Value};
+use super::{ConversionError, NUMBER_MARK, VALUE_MARK, to_f64};
+use crate::{Map, Number, Segment, Value};
 
 type Result<T> = std::result::Result<T, ConversionError>;
 
+/// A value inside a list or a map, whose errors get its step.
+struct Inner<'de> {
+    value: &'de Value,
+    step: Step<'de>,
+}
+
+enum Step<'de> {
+    Index(usize),
+    Member(&'de str),
+}
+
+macro_rules! deserialize_inner {
+    ($($method:ident($($argument:ident: $of_type:ty),*))*) => {$(
+        fn $method<V: Visitor<'de>>(self, $($argument: $of_type,)* visitor: V) -> Result<V::Value> {
+            self.value.$method($($argument,)* visitor).map_err(|error| {
+                error.under(match self.step {
+                    Step::Index(at) => Segment::Index(at as i64),
+                    Step::Member(name) => Segment::Member(name.into()),
+                })
+            })
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Inner<'de> {
+    type Error = ConversionError;
+
+    deserialize_inner! {
+        deserialize_any() deserialize_i128() deserialize_u128() deserialize_option() deserialize_ignored_any()
+        deserialize_newtype_struct(name: &'static str)
+        deserialize_struct(name: &'static str, fields: &'static [&'static str])
+        deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf
+        unit unit_struct seq tuple tuple_struct map identifier
+    }
+}
+
+impl<'de> IntoDeserializer<'de, ConversionError> for Inner<'de> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+fn items(list: &[Value]) -> SeqDeserializer<impl Iterator<Item = Inner<'_>>, ConversionError> {
+    SeqDeserializer::new(list.iter().enumerate().map(|(at, value)| {
+        let step = Step::Index(at);
+        Inner { value, step }
+    }))
+}
+
 fn entries(
     map: &Map,
-) -> MapDeserializer<'_, impl Iterator<Item = (Key<'_>, &Value)>, ConversionError> {
-    MapDeserializer::new(map.keys().map(Key).zip(map.values()))
+) -> MapDeserializer<'_, impl Iterator<Item = (Key<'_>, Inner<'_>)>, ConversionError> {
+    MapDeserializer::new(map.iter().map(|(name, value)| {
+        let step = Step::Member(name);
+        (Key(name), Inner { value, step })
+    }))
 }
 
 fn visit_number<'de, V: Visitor<'de>>(number: &Number, visitor: V) -> Result<V::Value> {
@@ -47,7 +106,7 @@ impl<'de> Deserializer<'de> for &'de Value {
             Value::String(text) => visitor.visit_borrowed_str(text),
             Value::Timestamp(timestamp) => visitor.visit_string(timestamp.to_string()),
             Value::Duration(duration) => visitor.visit_string(duration.to_string()),
-            Value::List(items) => SeqDeserializer::new(items.iter()).deserialize_any(visitor),
+            Value::List(list) => items(list).deserialize_any(visitor),
             Value::Map(map) => entries(map).deserialize_any(visitor),
         }
     }
@@ -67,10 +126,38 @@ impl<'de> Deserializer<'de> for &'de Value {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_newtype_struct(self)
+        let marked = match (name, self) {
+            (VALUE_MARK, Value::Timestamp(timestamp)) => (marks::TIMESTAMP, timestamp.to_string()),
+            (VALUE_MARK, Value::Duration(duration)) => (marks::DURATION, duration.to_string()),
+            (VALUE_MARK, Value::Number(number)) => (NUMBER_MARK, number.to_string()),
+            _ => return visitor.visit_newtype_struct(self),
+        };
+        let variant = MapDeserializer::new(std::iter::once(marked));
+        visitor.visit_enum(MapAccessDeserializer::new(variant))
+    }
+
+    /// The times of `std::time` read themselves as seconds and nanoseconds.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        let millis = match (self, fields) {
+            (Value::Duration(duration), ["secs", "nanos"]) => duration.as_millis(),
+            (Value::Timestamp(timestamp), ["secs_since_epoch", "nanos_since_epoch"]) => {
+                timestamp.as_millis()
+            }
+            _ => return self.deserialize_any(visitor),
+        };
+        let millis = u64::try_from(millis).map_err(|_| {
+            ConversionError::new(format!("{self} is too early or too short for `std::time`"))
+        })?;
+        SeqDeserializer::new([millis / 1000, millis % 1000 * 1_000_000].into_iter())
+            .deserialize_any(visitor)
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -94,7 +181,7 @@ impl<'de> Deserializer<'de> for &'de Value {
 
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf
-        unit unit_struct seq tuple tuple_struct map struct identifier
+        unit unit_struct seq tuple tuple_struct map identifier
     }
 }
 

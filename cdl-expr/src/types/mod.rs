@@ -24,6 +24,7 @@ use crate::print::{separated, string_literal};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Type {
     /// `string`
     String,

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::limits::Budget;
 use crate::pattern::compile_regex;
 use crate::source::SourceText;
+use crate::watch::Watch;
 use crate::{Limits, Text, Type};
 
 /// A named object type: these fields and no others. It is cheap to clone.
@@ -95,7 +96,7 @@ impl Field {
         let regex = compile_regex(
             pattern,
             0,
-            &mut Budget::to_compile(&Limits::default(), None),
+            &mut Budget::to_compile(&Limits::default(), Watch::default()),
         )
         .map_err(|error| error.within(&SourceText::new(None, pattern)))?;
         Ok(Self {

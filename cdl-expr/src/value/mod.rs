@@ -31,6 +31,7 @@ pub(crate) use write::{append, needs_json_escape, write_json_escaped};
 /// assert_eq!(invoice.type_name(), "map");
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Value {
     /// No value.
     #[default]

@@ -15,9 +15,9 @@ fn run(environment: &Environment, text: &str, allowance: &Allowance) -> Result<V
 }
 
 fn cost(text: &str) -> usize {
-    let allowance = Allowance::new(usize::MAX);
+    let allowance = Allowance::unlimited();
     run(&Environment::new(), text, &allowance).ok();
-    usize::MAX - allowance.left()
+    allowance.spent()
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn compilations_share_an_allowance() {
 #[test]
 fn the_flag_stops_a_run_midway_and_every_later_one() {
     let flag = Arc::new(AtomicBool::new(false));
-    let allowance = Allowance::new(usize::MAX).with_interrupt(Arc::clone(&flag));
+    let allowance = Allowance::unlimited().with_interrupt(Arc::clone(&flag));
     let environment = Environment::new().with_filter("stop", "", move |_: i64| {
         flag.store(true, Ordering::Relaxed);
         true

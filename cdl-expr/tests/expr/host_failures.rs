@@ -23,6 +23,8 @@ fn a_filters_own_error_comes_through_whatever_is_around_it() {
     ] {
         let error = failure(text);
         assert!(error.is_host_failure(), "{text}");
+        assert_eq!(error.kind(), cdl_expr::ErrorKind::HostFilter);
+        assert_eq!(&text[error.span().range()], "lookup");
         let cause = error.source().unwrap().downcast_ref::<io::Error>();
         assert_eq!(cause.unwrap().kind(), io::ErrorKind::TimedOut);
     }

@@ -7,10 +7,12 @@ mod evaluate;
 mod grammar;
 mod host_failures;
 mod hyphens;
+mod interrupts;
 mod json;
 mod limits;
 mod names;
 mod properties;
+mod removed_filters;
 #[cfg(feature = "serde")]
 mod serde;
 mod templates;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cdl_expr::{Timestamp, Value};
+use cdl_expr::{Duration, Timestamp, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::json;
@@ -99,4 +99,71 @@ fn what_does_not_fit_is_an_error() {
     let too_deep = Value::from(vec![deepest]);
     assert!(Value::from_serialize(&too_deep).is_err());
     assert!(Value::deserialize(&too_deep).is_err());
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Plan {
+    Retry { after: Duration },
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Job {
+    runs: BTreeMap<Timestamp, Vec<Option<Timestamp>>>,
+    looks_like_one: String,
+    extra: Value,
+    #[serde(flatten)]
+    plan: Plan,
+}
+
+#[test]
+fn times_stay_times_at_any_depth_and_are_text_to_others() {
+    let (at, after) = (Timestamp::UNIX_EPOCH, Duration::from_millis(-1500));
+    let job = Job {
+        runs: [(at, vec![Some(at), None])].into(),
+        looks_like_one: at.to_string(),
+        extra: vec![at.into(), after.into(), json("19.90")].into(),
+        plan: Plan::Retry { after },
+    };
+    let value = Value::from_serialize(&job).unwrap();
+    let part = |name| value.get(name).unwrap();
+    let runs = part("runs").get("1970-01-01T00:00:00Z").unwrap();
+    assert_eq!(runs.as_list().unwrap(), [at.into(), Value::Null]);
+    assert_eq!(part("looks_like_one").type_name(), "string");
+    assert_eq!(part("Retry").get("after"), Some(&after.into()));
+    assert_eq!(part("extra"), &job.extra);
+
+    let back: Job = value.deserialize_into().unwrap();
+    assert_eq!(back, job);
+    assert!(back.extra.to_json().ends_with(",19.90]"));
+    assert_eq!(serde_json::to_string(&after).unwrap(), r#""-1s500ms""#);
+}
+
+#[test]
+fn times_become_those_of_the_standard_library() {
+    let length = std::time::Duration::from_millis(1500);
+    let duration = |millis| Value::from(Duration::from_millis(millis));
+    assert_eq!(duration(1500).deserialize_into(), Ok(length));
+    assert!(
+        duration(-1)
+            .deserialize_into::<std::time::Duration>()
+            .is_err()
+    );
+    let at = Value::from(Timestamp::from_millis(1500).unwrap());
+    assert_eq!(at.deserialize_into(), Ok(std::time::UNIX_EPOCH + length));
+}
+
+#[test]
+fn an_error_names_the_part_at_fault() {
+    let error = json(r#"{"lines": [1, "two"]}"#).deserialize_into::<BTreeMap<String, Vec<u8>>>();
+    assert!(
+        error
+            .unwrap_err()
+            .to_string()
+            .starts_with("lines[1]: invalid type")
+    );
+    let error = Value::from_serialize(&BTreeMap::from([("a", [0.5, f64::NAN])]));
+    assert_eq!(
+        error.unwrap_err().to_string(),
+        "a[1]: NaN is not a finite number"
+    );
 }
