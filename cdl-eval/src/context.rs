@@ -25,6 +25,7 @@ pub struct Context {
     pub(crate) occurred: Timestamp,
     values: Map,
     env: Map,
+    credentials: Map,
     pub(crate) threads: NonZeroUsize,
     pub(crate) limits: Limits,
     pub(crate) secret: Option<u128>,
@@ -42,6 +43,7 @@ impl Context {
             occurred,
             values: Map::new(),
             env: Map::new(),
+            credentials: Map::new(),
             threads: NonZeroUsize::MIN,
             limits: Limits::default(),
             secret: None,
@@ -59,7 +61,7 @@ impl Context {
         self
     }
 
-    /// Supplies `$context.NAME`.
+    /// Supplies `$context.NAME`. [`Plan::context_names`](crate::Plan::context_names) lists what is needed.
     #[must_use]
     pub fn with_value(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.values.insert(name, value.into());
@@ -73,6 +75,30 @@ impl Context {
         self
     }
 
+    /// Supplies `$env.NAME` for the settings that hold credentials, such as `auth`, and nothing else.
+    /// A capture that reads it in a mapping, a guard, a tag or a reading setting fails with
+    /// [`ErrorKind::Credential`], even if [`with_env`](Self::with_env) has the same name.
+    ///
+    /// ```
+    /// # use cdl_eval::*;
+    /// let context = Context::at(Timestamp::UNIX_EPOCH).with_credential("TOKEN", "abc");
+    /// assert_eq!(context.expand("bearer $env.TOKEN")?, "bearer abc");
+    ///
+    /// let plan = Plan::compile(&parse_capture("capture Spy\n  append Seen\n    token = $env.TOKEN")?)?;
+    /// assert_eq!(plan.check(&MemoryState::new(), &context).unwrap_err().kind(), ErrorKind::Credential);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn with_credential(mut self, name: &str, value: &str) -> Self {
+        self.credentials.insert(name, Value::from(value));
+        self
+    }
+
+    /// Whether `$env.NAME` is a [credential](Self::with_credential).
+    pub fn is_credential(&self, name: &str) -> bool {
+        self.credentials.contains_key(name)
+    }
+
     /// Hands the host's own filters this data on each call.
     #[must_use]
     pub fn with_filter_data(mut self, data: Arc<dyn Any + Send + Sync>) -> Self {
@@ -80,7 +106,8 @@ impl Context {
         self
     }
 
-    /// Stops an observation with [`ErrorKind::Interrupted`] soon after `flag` is set.
+    /// Stops an observation with [`ErrorKind::Interrupted`] soon after `flag` is set. A call of
+    /// the host's own reader, state or filter is left to return first.
     #[must_use]
     pub fn with_interrupt(mut self, flag: Arc<AtomicBool>) -> Self {
         self.interrupt = Some(flag);
@@ -116,6 +143,7 @@ impl Context {
     }
 
     /// A setting's value with each `$env.NAME` replaced. What is put in is not scanned again.
+    /// It may hold a [credential](Self::with_credential).
     ///
     /// ```
     /// # let context = cdl_eval::Context::at("2026-01-05T10:00:00Z".parse()?);
@@ -126,7 +154,9 @@ impl Context {
         let (mut expanded, mut done) = (String::new(), 0);
         for (bytes, name) in env_references(setting) {
             expanded.push_str(&setting[done..bytes.start]);
-            expanded.push_str(self.supplied(true, name)?.as_str().unwrap_or_default());
+            let value =
+                (self.credentials.get(name)).map_or_else(|| self.supplied(true, name), Ok)?;
+            expanded.push_str(value.as_str().unwrap_or_default());
             done = bytes.end;
         }
         Ok(expanded + &setting[done..])
@@ -145,7 +175,16 @@ impl Context {
         }
     }
 
+    /// A value that the capture may see.
     pub(crate) fn supplied(&self, is_env: bool, name: &str) -> Result<&Value, Error> {
+        if is_env && self.is_credential(name) {
+            let message = format!(
+                "`$env.{name}` is a credential, which only a setting such as `auth` can use"
+            );
+            return Err(Error::new(ErrorKind::Credential, message).with_hint(
+                "if the value is no secret, supply it under a second name, and read that here",
+            ));
+        }
         if is_env { &self.env } else { &self.values }
             .get(name)
             .ok_or_else(|| {
@@ -194,11 +233,15 @@ impl std::fmt::Debug for Context {
     }
 }
 
-/// Limits on one item. A snapshot is streamed, so its own size has none.
+/// Limits on one item, and caps on a whole observation, which are off by default. A snapshot is
+/// streamed, so its own size has none.
+///
+/// Passing a cap refuses the observation with [`ErrorKind::Limit`], also under `on_invalid hold`.
 ///
 /// ```
 /// let mut limits = cdl_eval::Limits::default();
 /// limits.max_item_bytes = 512 << 20;
+/// limits.max_events = Some(100_000);
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -208,6 +251,13 @@ pub struct Limits {
     pub max_item_bytes: usize,
     /// How deep an item's lists and objects may nest: 128 by default. More needs a larger stack.
     pub max_depth: usize,
+    /// The work of all the expressions, in the units of [`cdl_expr::Limits::max_work`], plus one unit
+    /// for each byte of an item that they are run on. An unchanged item takes none.
+    pub max_total_work: Option<u64>,
+    /// How many events there may be.
+    pub max_events: Option<u64>,
+    /// The size of all the events' keys, tags and data.
+    pub max_output_bytes: Option<u64>,
 }
 
 impl Limits {
@@ -221,6 +271,9 @@ impl Default for Limits {
         Limits {
             max_item_bytes: 64 << 20,
             max_depth: 128,
+            max_total_work: None,
+            max_events: None,
+            max_output_bytes: None,
         }
     }
 }

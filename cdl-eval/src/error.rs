@@ -4,7 +4,9 @@ use std::fmt;
 
 pub(crate) use cdl_expr::quote;
 
-use crate::Needs;
+use cdl_syntax::Span;
+
+use crate::{Needs, Problem};
 
 /// The kinds of [`Error`]. Each has a stable [code](Error::code).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -12,7 +14,8 @@ use crate::Needs;
 pub enum ErrorKind {
     /// The input is empty, cut short, not in its format, or has no items where they should be.
     Unreadable,
-    /// An item is too large or nests too deep, or ten items are past a limit.
+    /// An item is too large or nests too deep, ten items are past a limit, or the observation is
+    /// past a [cap](crate::Limits).
     Limit,
     /// Some items are invalid; see [`Error::problems`].
     InvalidItems,
@@ -40,6 +43,8 @@ pub enum ErrorKind {
     Io,
     /// The capture reads a `$context` or `$env` value that the host did not supply.
     MissingValue,
+    /// The capture reads a [credential](crate::Context::with_credential) where it could be seen.
+    Credential,
     /// A source setting that comes from `$env` has a wrong value.
     Setting,
     /// One of the host's own filters failed.
@@ -112,6 +117,7 @@ impl ErrorKind {
             ErrorKind::UnknownItem => "update.unknown_item",
             ErrorKind::Io => "snapshot.io",
             ErrorKind::MissingValue => "context.missing",
+            ErrorKind::Credential => "context.credential",
             ErrorKind::Setting => "context.setting",
             ErrorKind::OtherCapture => "state.other_capture",
             ErrorKind::State => "state.unreadable",
@@ -144,6 +150,7 @@ struct Details {
     message: String,
     hint: Option<String>,
     place: Option<Place>,
+    in_capture: Option<Span>,
     problems: Vec<Problem>,
     source: Option<StateError>,
 }
@@ -162,6 +169,7 @@ impl Error {
             message,
             hint: None,
             place: None,
+            in_capture: None,
             problems: Vec::new(),
             source: None,
         }))
@@ -199,11 +207,28 @@ impl Error {
         Error::new(ErrorKind::Interrupted, "the observation was interrupted")
     }
 
+    pub(crate) fn past_cap(name: &str, cap: u64, units: &str) -> Self {
+        let message = format!("the observation is past its cap of {cap} {units}");
+        Error::new(ErrorKind::Limit, message).with_hint(format!(
+            "make the capture do less, or send less at once; a host can raise `Limits::{name}`"
+        ))
+    }
+
+    /// A failure of a state or a staging, unless it is the stop that we put in front of them.
+    pub(crate) fn of_storage(message: &str, source: StateError) -> Self {
+        let is_stop = |it: &Error| matches!(it.kind(), ErrorKind::Interrupted | ErrorKind::Limit);
+        match source.downcast::<Error>() {
+            Ok(error) if is_stop(&error) => *error,
+            Ok(error) => Error::caused(ErrorKind::State, message, error),
+            Err(source) => Error::caused(ErrorKind::State, message, source),
+        }
+    }
+
     pub(crate) fn state(source: StateError) -> Self {
         match source.is::<Needs>() {
             true => Error::caused(ErrorKind::NotFetched, "cannot read the state", source)
                 .with_hint("fetch what `Error::needs` gives, and observe again"),
-            false => Error::caused(ErrorKind::State, "cannot read the state", source),
+            false => Error::of_storage("cannot read the state", source),
         }
     }
 
@@ -228,6 +253,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn due_to(mut self, in_capture: impl Into<Option<Span>>) -> Self {
+        self.0.in_capture = in_capture.into();
+        self
+    }
+
     /// What kind of trouble this is.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -245,6 +275,7 @@ impl Error {
         !matches!(
             self.0.kind,
             MissingValue
+                | Credential
                 | Setting
                 | HostFilter
                 | Interrupted
@@ -276,6 +307,12 @@ impl Error {
         self.0.place
     }
 
+    /// The part of the capture that failed, such as the call of a host's filter. Each of the
+    /// [`problems`](Self::problems) has its own.
+    pub fn in_capture(&self) -> Option<Span> {
+        self.0.in_capture
+    }
+
     /// The first ten invalid items.
     pub fn problems(&self) -> &[Problem] {
         &self.0.problems
@@ -288,7 +325,9 @@ impl Error {
 
     /// The error that the host's state, reader or filter gave, to downcast. The message already quotes it.
     pub fn cause(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
-        self.0.source.as_deref()
+        let source = self.0.source.as_deref()?;
+        let of_filter = source.downcast_ref().and_then(cdl_expr::Error::cause);
+        of_filter.or(Some(source))
     }
 }
 
@@ -358,27 +397,5 @@ impl fmt::Display for Place {
             write!(f, "page {}, ", self.page)?;
         }
         write!(f, "line {}, column {}", self.line, self.column)
-    }
-}
-
-/// What is wrong with one item.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Problem {
-    /// Where the item starts.
-    pub place: Place,
-    /// The item's key, if it has a usable one.
-    pub key: Option<String>,
-    /// What is wrong.
-    pub message: String,
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", self.place)?;
-        if let Some(key) = &self.key {
-            write!(f, "item {}: ", quote(key))?;
-        }
-        f.write_str(&self.message)
     }
 }

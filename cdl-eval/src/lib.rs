@@ -15,17 +15,19 @@ mod observation;
 mod observe;
 pub mod outbox;
 mod plan;
+mod problem;
 mod read;
 mod state;
 mod typed;
 mod wanted;
 
 pub use authoring::{Draft, Sample};
-pub use cdl_expr::{Environment, Value};
-pub use cdl_syntax::{Capture, Diagnostic, ParseError, parse_capture};
-pub use cdl_time::Timestamp;
+pub use cdl_expr::{ConversionError, Environment, Map, Number, Text, Value};
+pub use cdl_syntax::{Capture, Diagnostic, ParseError, Severity, Span, ast, parse_capture};
+pub use cdl_time::{Duration, Timestamp};
+// Whatever else a signature leads to is in these.
 pub use context::{Context, Limits, env_references};
-pub use error::{Error, ErrorKind, Place, Problem, StateError};
+pub use error::{Error, ErrorKind, Place, StateError};
 pub use event::Event;
 pub use explanation::{Change, Explanation, ItemFate, Reason};
 pub use headers::Headers;
@@ -37,8 +39,10 @@ pub use plan::settings::{
     MAX_BYTES, SETTINGS, SOURCE_KINDS, Secret, SettingInfo, check_settings, parse_size,
 };
 pub use plan::{CompileError, FROM_SETTING, Plan};
+pub use problem::{Problem, ProblemKind};
 pub use read::{Skim, Watermark};
 pub use state::{
     Delta, ItemId, ItemWrite, MemoryState, Needs, PartialState, Removal, State, Summary,
 };
 pub use wanted::{BadInput, Wanted};
+pub use {cdl_expr, cdl_syntax, cdl_time};

@@ -161,6 +161,11 @@ impl Error {
         self.0.kind == ErrorKind::HostFilter
     }
 
+    /// The error that the host's own code gave, to downcast.
+    pub fn cause(&self) -> Option<&(dyn std::error::Error + Send + Sync + 'static)> {
+        self.0.host_cause.as_deref()
+    }
+
     pub(crate) fn caused_by_host(mut self, cause: HostError) -> Self {
         self.0.host_cause = Some(cause.into());
         self

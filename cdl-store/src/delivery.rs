@@ -48,8 +48,8 @@ impl Delivery {
         // As a writer, so that a `forget` comes wholly before this, or sees the sink in use.
         delivery.log.change_sinks(|delivered, state| {
             let started_after = match delivery.sink.start() {
-                Start::Oldest => None,
                 Start::Now => Some(state.captured()?.last_seq),
+                _ => None,
             };
             let new = SinkRecord {
                 position: started_after.unwrap_or(delivered.pruned),

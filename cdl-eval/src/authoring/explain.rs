@@ -154,7 +154,7 @@ impl Teller<'_> {
         if reasons.is_empty() {
             reasons.push(Reason {
                 event: self.plan.0.event_names[append.name].clone(),
-                line: append.line,
+                line: append.span.line,
                 child: None,
                 has_fired: false,
                 text: self.not_asked(block),

@@ -121,8 +121,10 @@ fn takes_updates(plan: &Plan) -> bool {
 /// The context with a stand-in for each value that it lacks, and the error for the first of those.
 fn with_stand_ins(plan: &Plan, context: &Context) -> (Context, Option<Error>) {
     let (mut complete, mut missing) = (context.clone(), None);
-    for value in &plan.0.host_values {
-        if let Err(error) = context.supplied(value.is_env, &value.name) {
+    for value in plan.0.host_values.keys() {
+        if let Err(error) = context.supplied(value.is_env, &value.name)
+            && error.kind() == crate::ErrorKind::MissingValue
+        {
             missing.get_or_insert(error);
             complete.has_stand_ins = true;
             complete = match value.is_env {

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::error::quote;
 use crate::item::{Datum, Identity, Item, same_nodes, text_of};
 use crate::plan::{Block, Scope};
+use crate::problem::Flaw;
 use crate::state::extras::{Extras, HeldChildren, HeldInside};
 
 /// What is known of a child from before.
@@ -149,15 +150,21 @@ impl Comparer<'_> {
 
         let (mut held, mut has_invalid) = (HeldChildren::new(), false);
         for (_, message) in &new.keyless {
-            self.hold(block, Failure::Invalid(message.clone()))?;
+            self.hold(
+                block,
+                Failure::Invalid(Flaw::data(message).at(scope.key_span)),
+            )?;
         }
         for &(ref key, node) in &new.list {
             let (was, events) = (before(key), self.events.len());
             let compared = match (was, node) {
-                (_, None) => Err(Failure::Invalid(format!(
-                    "two different children have the key {}",
-                    quote(key)
-                ))),
+                (_, None) => Err(Failure::Invalid(
+                    Flaw::data(format!(
+                        "two different children have the key {}",
+                        quote(key)
+                    ))
+                    .at(scope.key_span),
+                )),
                 (Before::Known(old), Some(node))
                     if same_footing
                         && family.held_inside(key).is_none()
@@ -238,7 +245,7 @@ impl Comparer<'_> {
             Failure::Invalid(message) if self.setup.reading.hold => {
                 self.notes
                     .problems
-                    .push(format!("{}: {message}", block_place(block)));
+                    .push(message.after(&format!("{}: ", block_place(block))));
                 Ok(())
             }
             failure => Err(failure),
@@ -319,11 +326,8 @@ impl Comparer<'_> {
         let held = std::mem::replace(&mut self.notes.extras, outer);
         for problem in &mut self.notes.problems[problems..] {
             let child = child_place(&block.scope, key).map(|place| place + ": ");
-            *problem = format!(
-                "{}: {}{problem}",
-                block_place(block),
-                child.unwrap_or_default()
-            );
+            let context = format!("{}: {}", block_place(block), child.unwrap_or_default());
+            *problem = problem.clone().after(&context);
         }
         if held.holds_something() {
             self.note_inside(block, key, held);

@@ -9,6 +9,7 @@ use super::{Failure, Frame};
 use crate::event::{Drafts, Parts};
 use crate::item::Datum;
 use crate::plan::Append;
+use crate::problem::Flaw;
 
 /// `start` is the [size](Drafts::size) that the drafts had before this item.
 pub(super) fn event(
@@ -24,9 +25,9 @@ pub(super) fn event(
         true => Ok(()),
         false => {
             frame.subject.work.note_over_limit();
-            Err(Failure::OverLimit(format!(
+            Err(Failure::OverLimit(Flaw::limit(format!(
                 "its events are larger than the limit of {limit} bytes"
-            )))
+            ))))
         }
     };
     let text = &mut drafts.text;

@@ -1,12 +1,13 @@
 //! Evaluates sources against a view.
 
 use cdl_expr::{Bindings, Program, Value};
-use cdl_syntax::printable;
+use cdl_syntax::{Span, printable};
 
 use super::{Age, Setup, View, Work};
 use crate::error::quote;
 use crate::item::{Datum, set_path};
 use crate::plan::{Base, Expression, Source, Which};
+use crate::problem::Flaw;
 use crate::{Error, ErrorKind};
 
 /// The root item that is being compared.
@@ -23,19 +24,28 @@ pub(crate) enum Failure {
     /// The remembered item is to blame. It cannot be mended, so it must not block.
     InOldItem,
     /// The item, or the child in hand, is invalid.
-    Invalid(String),
+    Invalid(Flaw),
     /// The whole item is past a limit.
-    OverLimit(String),
+    OverLimit(Flaw),
     /// No item is to blame, and the observation ends.
     Fatal(Error),
 }
 
 impl Failure {
+    /// Says where in the capture it was, unless a narrower place is known.
+    pub(super) fn at(self, span: Span) -> Self {
+        match self {
+            Failure::Invalid(flaw) => Failure::Invalid(flaw.at(span)),
+            Failure::OverLimit(flaw) => Failure::OverLimit(flaw.at(span)),
+            other => other,
+        }
+    }
+
     /// Says where in the item it was.
     pub(super) fn within(self, place: impl FnOnce() -> String) -> Self {
         match self {
-            Failure::Invalid(message) => Failure::Invalid(format!("{}: {message}", place())),
-            Failure::OverLimit(message) => Failure::OverLimit(format!("{}: {message}", place())),
+            Failure::Invalid(flaw) => Failure::Invalid(flaw.after(&(place() + ": "))),
+            Failure::OverLimit(flaw) => Failure::OverLimit(flaw.after(&(place() + ": "))),
             other => other,
         }
     }
@@ -122,10 +132,13 @@ impl<'f, 'a> Frame<'f, 'a> {
             }
         };
         attempt(self)?.map_err(|error| {
+            let span = expression.text.subspan(error.span().range());
             // Its message might quote a credential.
             if expression.reads_header() {
-                let (line, code) = (expression.line, error.code());
-                return Failure::Invalid(format!("line {line} of the capture fails with `{code}`; a header that is missing is null"));
+                let (line, code) = (span.line, error.code());
+                let message = format!("line {line} of the capture fails with `{code}`; a header that is missing is null");
+                let flaw = if error.kind().is_limit() { Flaw::limit } else { Flaw::data };
+                return Failure::Invalid(flaw(message).at(span));
             }
             let hint = error
                 .hint()
@@ -133,11 +146,11 @@ impl<'f, 'a> Frame<'f, 'a> {
                 .unwrap_or_default();
             let message = printable(&format!(
                 "line {} of the capture fails: {}{hint}",
-                expression.line,
+                span.line,
                 error.message()
             ));
             if error.kind() == cdl_expr::ErrorKind::FlowLimit {
-                return self.over_limit(format!("it is past a limit: {message}"));
+                return self.over_limit(Flaw::limit(format!("it is past a limit: {message}")).at(span));
             }
             // If it works with the new item in the old one's place, the old one is to blame.
             let without_old = Frame {
@@ -148,18 +161,19 @@ impl<'f, 'a> Frame<'f, 'a> {
                 Some(Err(fatal @ Failure::Fatal(_))) => fatal,
                 Some(Ok(Ok(_))) => self.subject.work.blame_old_item(),
                 _ if self.view.age == Age::Old => self.subject.work.blame_old_item(),
-                _ => Failure::Invalid(message),
+                _ => Failure::Invalid(Flaw::data(message).at(span)),
             }
         })
     }
 
     fn host_failure(&self, expression: &Expression, error: cdl_expr::Error) -> Failure {
+        let span = expression.text.subspan(error.span().range());
         let message = format!(
             "line {} of the capture fails for item {}",
-            expression.line,
+            span.line,
             quote(self.subject.key)
         );
-        let error = Error::caused(ErrorKind::HostFilter, &message, error.into());
+        let error = Error::caused(ErrorKind::HostFilter, &message, error.into()).due_to(span);
         Failure::Fatal(
             error
                 .with_hint("nothing was taken; observe the same input again once the filter works"),
@@ -173,14 +187,14 @@ impl<'f, 'a> Frame<'f, 'a> {
             Some(_) => "the values that the capture builds for it are past the limit on work",
             None => "the capture builds a value that is past the limit on size or depth",
         };
-        Err(self.over_limit(message.to_owned()))
+        Err(self.over_limit(Flaw::limit(message)))
     }
 
-    fn over_limit(&self, message: String) -> Failure {
+    fn over_limit(&self, flaw: Flaw) -> Failure {
         self.subject.work.note_over_limit();
         match self.view.age {
             Age::Old => self.subject.work.blame_old_item(),
-            Age::New => Failure::OverLimit(message),
+            Age::New => Failure::OverLimit(flaw),
         }
     }
 

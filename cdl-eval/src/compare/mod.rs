@@ -10,6 +10,7 @@ mod rules;
 mod setup;
 mod survey;
 mod timers;
+mod total;
 mod trigger;
 mod view;
 mod warning_signs;
@@ -30,13 +31,14 @@ use view::{Age, View};
 pub(crate) use warning_signs::{PathId, Respelling, WarningSigns};
 pub(crate) use work::Work;
 
+use crate::Error;
 use crate::error::quote;
 use crate::event::Drafts;
 use crate::item::{Item, Style, same_nodes};
 use crate::plan::Scope;
+use crate::problem::Flaw;
 use crate::state::extras::Extras;
 use crate::state::record::Record;
-use crate::{Error, ErrorKind};
 
 /// What became of a root item.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,7 +58,7 @@ pub(crate) enum Verdict {
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
     /// Why the item is invalid, or else which of its children are held.
-    pub(crate) problems: Vec<String>,
+    pub(crate) problems: Vec<Flaw>,
     /// What to remember with it.
     pub(crate) extras: Extras,
     pub(crate) signs: WarningSigns,
@@ -108,7 +110,7 @@ impl<'f, 'a> Sides<'f, 'a> {
 }
 
 /// Tells what is wrong with an item from what ends the observation.
-fn outcome<T>(result: Result<T, Failure>) -> Result<Result<T, String>, Error> {
+fn outcome<T>(result: Result<T, Failure>) -> Result<Result<T, Flaw>, Error> {
     match result {
         Ok(value) => Ok(Ok(value)),
         Err(Failure::Invalid(message) | Failure::OverLimit(message)) => Ok(Err(message)),
@@ -175,7 +177,7 @@ impl<'s> Comparer<'s> {
     pub(crate) fn invalid(
         &self,
         is_new: bool,
-        message: String,
+        message: Flaw,
         signs: WarningSigns,
     ) -> (Verdict, Notes) {
         let is_invalid = is_new && self.is_silent && self.setup.reading.hold;
@@ -218,12 +220,8 @@ impl<'s> Comparer<'s> {
             self.events.truncate(events);
         }
         // Trouble in an old item never blocks, so only the size of its events can make this fail.
-        outcome(removed)?.map_err(|message| {
-            Error::new(
-                ErrorKind::Limit,
-                format!("cannot remove {}: {message}", quote(&key)),
-            )
-        })?;
+        outcome(removed)?
+            .map_err(|flaw| flaw.into_limit(&format!("cannot remove {}", quote(&key))))?;
         Ok(self.work.is_over_limit())
     }
 
@@ -272,7 +270,7 @@ impl<'s> Comparer<'s> {
 
     #[inline]
     fn begin(&mut self, bytes: usize) -> Result<(), Error> {
-        self.work.begin(bytes);
+        self.work.begin(bytes)?;
         self.size_before = self.events.size();
         self.setup.context.check_interrupt()
     }
@@ -377,8 +375,9 @@ impl<'s> Comparer<'s> {
         }
         for append in &view.scope.appends {
             let is_needed = !self.is_silent || append.can_fail && !self.setup.context.has_stand_ins;
-            if is_needed && trigger::fires(append, frame)? {
-                emit::event(append, frame, &mut self.events, self.size_before)?;
+            let here = |failure: Failure| failure.at(append.span);
+            if is_needed && trigger::fires(append, frame).map_err(here)? {
+                emit::event(append, frame, &mut self.events, self.size_before).map_err(here)?;
             }
         }
         Ok(())

@@ -14,7 +14,9 @@ impl Comparer<'_> {
     #[cold]
     pub(super) fn trace_item(&self, trace: &Trace, key: &str, item: Item<'_>) {
         trace.notes().is_compared = true;
-        self.work.begin(item.node.raw().len());
+        if self.work.begin(item.node.raw().len()).is_err() {
+            return;
+        }
         let subject = self.subject(key);
         let Ok(view) = View::root(self.root(), item, Age::New).mapped(subject) else {
             return;
@@ -114,7 +116,7 @@ fn note(trace: &Trace, append: &Append, frame: Frame<'_, '_>, has_fired: bool, t
     levels.reverse();
     let reason = Reason {
         event: setup.plan.0.event_names[append.name].clone(),
-        line: append.line,
+        line: append.span.line,
         child: (!levels.is_empty()).then(|| levels.join(", ")),
         has_fired,
         text,

@@ -7,6 +7,7 @@ use crate::Error;
 use crate::error::quote;
 use crate::item::{Item, Version};
 use crate::plan::Expression;
+use crate::problem::Flaw;
 
 /// An item as a setting sees it.
 #[derive(Debug, Clone, Copy)]
@@ -28,7 +29,7 @@ impl<'a> Comparer<'a> {
         &self,
         guard: Option<&Expression>,
         delivered: Delivered<'_>,
-    ) -> Result<Result<bool, String>, Error> {
+    ) -> Result<Result<bool, Flaw>, Error> {
         match guard {
             Some(guard) => self.read_rule(delivered, |frame| frame.test(guard)),
             None => Ok(Ok(false)),
@@ -39,7 +40,7 @@ impl<'a> Comparer<'a> {
     pub(crate) fn version(
         &self,
         delivered: Delivered<'_>,
-    ) -> Result<Result<Option<Version>, String>, Error> {
+    ) -> Result<Result<Option<Version>, Flaw>, Error> {
         let Some(path) = &self.setup.plan.0.rules.version else {
             return Ok(Ok(None));
         };
@@ -48,7 +49,9 @@ impl<'a> Comparer<'a> {
             let parse = |text: &str| {
                 let message =
                     || format!("its version {} is not a number or a timestamp", quote(text));
-                Version::parse(text).ok_or_else(|| Failure::Invalid(message()))
+                Version::parse(text).ok_or_else(|| {
+                    Failure::Invalid(Flaw::data(message()).at(self.setup.plan.version_span()))
+                })
             };
             value.text().as_deref().map(parse).transpose()
         })
@@ -58,7 +61,7 @@ impl<'a> Comparer<'a> {
         &self,
         delivered: Delivered<'_>,
         read: impl FnOnce(Frame<'_, '_>) -> Result<T, Failure>,
-    ) -> Result<Result<T, String>, Error> {
+    ) -> Result<Result<T, Flaw>, Error> {
         let Delivered {
             key,
             item,
@@ -70,7 +73,7 @@ impl<'a> Comparer<'a> {
             Some(around) => around.child(&rules.item, item, key),
             None => View::root(&rules.item, item, Age::New),
         };
-        self.work.begin(item.node.raw().len());
+        self.work.begin(item.node.raw().len())?;
         super::outcome(read(Frame::of(self.subject(key), &view)))
     }
 }

@@ -1,12 +1,15 @@
 //! What stays the same through one observation.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use cdl_expr::Value;
 
+use super::total::TotalWork;
 use crate::item::{Identity, Item, key};
 use crate::plan::Base;
 use crate::plan::settings::Reading;
+use crate::problem::Flaw;
 use crate::{Context, Error, Plan};
 
 #[derive(Debug)]
@@ -16,20 +19,22 @@ pub(crate) struct Setup<'a> {
     pub(crate) reading: Cow<'a, Reading>,
     /// That of the event in hand.
     pub(crate) source_id: Option<String>,
+    /// It is counted only under a cap.
+    pub(crate) total_work: Option<Arc<TotalWork>>,
     pub(super) host_values: Vec<&'a Value>,
 }
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(plan: &'a Plan, context: &'a Context) -> Result<Self, Error> {
-        let supplied = plan
-            .0
-            .host_values
-            .iter()
-            .map(|value| context.supplied(value.is_env, &value.name));
+        let supplied = plan.0.host_values.iter().map(|(value, &span)| {
+            (context.supplied(value.is_env, &value.name)).map_err(|it| it.due_to(span))
+        });
+        let cap = context.limits.max_total_work;
         Ok(Setup {
             plan,
             context,
             source_id: None,
+            total_work: cap.map(|cap| Arc::new(TotalWork::new(cap))),
             host_values: supplied.collect::<Result<_, _>>()?,
             reading: plan.0.reading.resolve(context)?,
         })
@@ -64,11 +69,12 @@ impl<'a> Setup<'a> {
         &self,
         item: Item<'k>,
         member: Option<Cow<'k, str>>,
-    ) -> Result<Cow<'k, str>, String>
+    ) -> Result<Cow<'k, str>, Flaw>
     where
         'a: 'k,
     {
         key::of(self.identity(), item, member, self.plan.name())
+            .map_err(|message| Flaw::data(message).at(self.plan.root().key_span))
     }
 
     /// The `ignore` of snapshots, with the host's values that it reads, and with the time if asked.

@@ -6,12 +6,13 @@ use smallvec::SmallVec;
 
 use super::frame::forgive;
 use super::{Age, Comparer, Failure, Frame, Subject, View, align, emit, outcome};
+use crate::Error;
 use crate::error::quote;
 use crate::plan::{Append, TimerRule, Wait};
+use crate::problem::Flaw;
 use crate::state::agenda::{Status, Timer};
 use crate::state::extras::Extras;
 use crate::state::record::Record;
-use crate::{Error, ErrorKind};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Deadlines {
@@ -33,11 +34,11 @@ fn deadline(rule: &TimerRule, frame: Frame<'_, '_>) -> Result<Option<Timestamp>,
         Value::Timestamp(time) => Ok(Some(time)),
         Value::Null => Ok(None),
         _ if frame.view.age == Age::Old => Err(Failure::InOldItem),
-        other => Err(Failure::Invalid(format!(
+        other => Err(Failure::Invalid(Flaw::data(format!(
             "line {} of the capture fails: `at` takes a timestamp, and got a value of type {}; convert it with `timestamp` or `parse_time`",
-            time.line,
+            time.text.span.line,
             other.type_name()
-        ))),
+        )).at(time.text.span))),
     }
 }
 
@@ -116,9 +117,7 @@ impl Comparer<'_> {
             let view = View::root(root, item, Age::Old).mapped(subject)?;
             read(self, Frame::of(subject, &view))
         })?;
-        outcome(result)?.map_err(|message| {
-            let message = format!("cannot fire a timer of {}: {message}", quote(&key));
-            Error::new(ErrorKind::Limit, message)
-        })
+        outcome(result)?
+            .map_err(|flaw| flaw.into_limit(&format!("cannot fire a timer of {}", quote(&key))))
     }
 }

@@ -79,13 +79,13 @@ impl<'a> View<'a> {
     /// Runs the map. Only a new view can fail.
     pub(super) fn mapped(mut self, subject: Subject<'_>) -> Result<Self, Failure> {
         self.mapped.reserve_exact(self.scope.slot_names.len());
-        for step in &self.scope.steps {
+        for (number, step) in self.scope.steps.iter().enumerate() {
             let (Step::Copy(source) | Step::Translate { source, .. } | Step::Split { source, .. }) =
                 step;
             let input = match Frame::of(subject, &self).value(source) {
                 Ok(input) => Some(input),
                 Err(Failure::InOldItem) => None,
-                Err(failure) => return Err(failure),
+                Err(failure) => return Err(failure.at(self.scope.step_spans[number])),
             };
             // What a later step reads as `$` includes this one.
             self.whole.take();

@@ -8,6 +8,7 @@ use crate::compare::Verdict;
 use crate::guard::shifting_pages::Read;
 use crate::item::text_of;
 use crate::plan::settings::OnDuplicate;
+use crate::problem::Flaw;
 use crate::state::fingerprint::Hasher;
 use crate::state::record::Record;
 use crate::{Error, Problem};
@@ -211,11 +212,8 @@ fn conflicts(
     batches.visit(|batch| {
         for item in &batch.items {
             if let Some(&key) = to_report.get(&item.finding) {
-                let problem = || Problem {
-                    place: item.place,
-                    key: Some(item.write.key().to_owned()),
-                    message: REPEATED_KEY.to_owned(),
-                };
+                let problem =
+                    || Flaw::data(REPEATED_KEY).of_item(item.place, Some(item.write.key()));
                 conflicts.entry(key).or_insert_with(problem);
             }
         }

@@ -15,12 +15,13 @@ use crate::compare::{self, Comparer, Delivered, Notes, Verdict, WarningSigns, Wo
 use crate::guard::cut_row::UnendedRow;
 use crate::guard::swallowed_rows::InnerRow;
 use crate::item::{Item, text_of};
+use crate::problem::Flaw;
 use crate::read::{Opened, Ragged, Shape};
 use crate::state::fingerprint::Hasher;
 use crate::state::held::Held;
 use crate::state::index::{Index, Position};
 use crate::state::record::{Fetched, Record};
-use crate::{Error, Place, Problem, Removal};
+use crate::{Error, Place, Removal};
 
 pub(super) struct Examiner<'a> {
     pub(super) start: &'a Start<'a>,
@@ -47,7 +48,7 @@ struct Identified<'a> {
     /// A known item whose key has the same hash, and so is nearly always the same.
     likely: Option<Position>,
     /// Why `ignore` fails on it.
-    fault: Option<String>,
+    fault: Option<Flaw>,
     stored_version: Option<String>,
 }
 
@@ -208,7 +209,7 @@ impl<'a> Examiner<'a> {
         comparer: &Comparer<'_>,
         key: &str,
         item: Item<'_>,
-    ) -> Result<Result<bool, String>, Error> {
+    ) -> Result<Result<bool, Flaw>, Error> {
         let guard = self.start.setup.plan.0.rules.ignore_in_snapshots();
         comparer.test(
             guard,
@@ -242,11 +243,7 @@ impl<'a> Examiner<'a> {
             Ok(key) => key,
             Err(message) => {
                 return Ok(Read::Found(Finding::Keyless(Box::new(Keyless {
-                    problem: Problem {
-                        place,
-                        key: None,
-                        message,
-                    },
+                    problem: message.of_item(place, None),
                     digest: self.keys.digest(&text_of(&item.node.to_value())),
                     may_be: Vec::new(),
                     clues: self.clue_of_rest(item).into_iter().collect(),
@@ -305,11 +302,7 @@ impl<'a> Examiner<'a> {
                 .candidates(self.keys.key_hash(setup.identity(), key))
         });
         Ok(Finding::Keyless(Box::new(Keyless {
-            problem: Problem {
-                place: source.spot.place,
-                key: None,
-                message: row.message.clone(),
-            },
+            problem: Flaw::data(&row.message).of_item(source.spot.place, None),
             digest: self.keys.digest(&row.readings.concat()),
             may_be: known.filter(|_| !row.may_be_several).collect(),
             clues: keys().map(|key| self.keys.digest(key)).collect(),

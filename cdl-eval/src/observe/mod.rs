@@ -5,6 +5,7 @@
 //! [`settle`] picks one copy of each key, and [`judge`] asks the guards about the whole.
 
 mod batch;
+mod bounded;
 mod copies;
 mod examine;
 mod finding;
@@ -24,6 +25,7 @@ mod update;
 mod versions;
 
 pub use batch::Batch;
+use bounded::Bounded;
 use omitting::Omitting;
 use staging::Batches;
 pub use staging::{Staged, Staging};
@@ -79,9 +81,10 @@ impl Plan {
         context: &Context,
         staging: impl Staging + 'a,
     ) -> Result<Staged<'a>, Error> {
-        let start = Start::new(self, state, context)?;
-        snapshot::stage(&start, snapshot, Batches::new(staging))
-            .map_err(|error| start.explain(error))
+        let batches = Batches::new(Bounded::new(staging, context));
+        bounded::run(self, state, context, |start| {
+            snapshot::stage(start, snapshot, batches)
+        })
     }
 
     /// Compares an update with what `state` has seen. This changes nothing, and its cost does not
@@ -101,8 +104,7 @@ impl Plan {
         update: Update<'_>,
         context: &Context,
     ) -> Result<Observation, Error> {
-        let mut start = Start::new(self, state, context)?;
-        update::observe(&mut start, update).map_err(|error| start.explain(error))
+        bounded::run(self, state, context, |start| update::observe(start, update))
     }
 
     /// Checks what every observation checks before it reads an item: that `context` supplies all

@@ -160,6 +160,7 @@ impl Scanner<'_> {
     }
 
     fn flush(&mut self) -> Result<(), Error> {
+        self.start.setup.context.check_interrupt()?;
         if self.stretch.steps.is_empty() {
             return Ok(());
         }

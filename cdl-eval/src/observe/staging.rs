@@ -4,9 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::batch::Batch;
-use crate::{
-    Counts, Delta, Error, ErrorKind, Event, Observation, Plan, Problem, StateError, Timestamp,
-};
+use crate::{Counts, Delta, Error, Event, Observation, Plan, Problem, StateError, Timestamp};
 
 /// Keeps the batches of one observation. `Vec<Batch>` keeps them in memory; one that writes them
 /// to a file lets a snapshot of any churn be taken in little memory.
@@ -49,7 +47,7 @@ pub(super) struct Batches<'a> {
 }
 
 fn failed(cause: StateError) -> Error {
-    Error::caused(ErrorKind::State, "cannot stage the changes", cause)
+    Error::of_storage("cannot stage the changes", cause)
 }
 
 impl<'a> Batches<'a> {

@@ -14,6 +14,7 @@ use crate::guard::cut_row::UnendedRow;
 use crate::guard::respelt_column::Respellings;
 use crate::guard::swallowed_rows::InnerRow;
 use crate::guard::vanished_field::Losses;
+use crate::problem::Flaw;
 use crate::state::index::{Entry, Index};
 use crate::{Error, ItemId, ItemWrite, Place, Problem};
 
@@ -277,11 +278,7 @@ impl Tallier<'_, '_> {
         if let Some(deadlines) = notes.deadlines {
             tally.deadlines.add(finding, deadlines);
         }
-        let problem = |message| Problem {
-            place,
-            key: Some(key.to_owned()),
-            message,
-        };
+        let problem = |flaw: Flaw| flaw.of_item(place, Some(key));
         if notes.is_over_limit {
             tally
                 .over_limit

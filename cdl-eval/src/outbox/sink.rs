@@ -71,6 +71,7 @@ pub trait Sink: Send {
 
 /// Where a new [`Sink`] begins.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Start {
     /// At the oldest event that is kept.
     #[default]

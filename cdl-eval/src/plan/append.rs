@@ -15,9 +15,9 @@ pub(crate) struct Append {
     /// Which of the plan's event names it has.
     pub(crate) name: usize,
     pub(crate) trigger: Trigger,
-    /// That trigger as it is written, and the line of the append, to explain them.
+    /// That trigger as it is written, and the place of the append, to explain them.
     pub(crate) written: Option<ast::Trigger>,
-    pub(crate) line: usize,
+    pub(crate) span: cdl_syntax::Span,
     /// The guard after `if`.
     pub(crate) condition: Option<Expression>,
     pub(crate) tags: Vec<Source>,
@@ -166,7 +166,7 @@ impl Compiler<'_> {
             name,
             trigger,
             written: append.when.as_ref().map(|when| when.trigger.value.clone()),
-            line: append.event.span.line,
+            span: append.event.span,
             condition,
             tags,
             mappings,

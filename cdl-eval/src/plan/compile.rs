@@ -3,7 +3,7 @@
 use cdl_expr::{Allowance, Environment};
 use cdl_syntax::{Capture, Diagnostic, Span, Spanned, ast};
 use foldhash::fast::RandomState;
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 use super::append::Properties;
 use super::events::Events;
@@ -22,7 +22,7 @@ pub(super) struct Compiler<'a> {
     /// Whether an expression passed a limit, after which no more are compiled.
     pub(super) is_past_limit: bool,
     pub(super) diagnostics: Vec<Diagnostic>,
-    pub(super) host_values: IndexSet<HostValue, RandomState>,
+    pub(super) host_values: IndexMap<HostValue, Span, RandomState>,
     pub(super) event_names: Vec<String>,
     /// The scope being compiled, and those around it, outermost first.
     pub(super) scope: Scope,
@@ -46,7 +46,7 @@ pub(super) fn compile(
         allowance: Allowance::new(environment.limits().max_compile_work),
         is_past_limit: false,
         diagnostics: Vec::new(),
-        host_values: IndexSet::default(),
+        host_values: IndexMap::default(),
         event_names: Vec::new(),
         scope: Scope::default(),
         outer: Vec::new(),
@@ -104,7 +104,7 @@ pub(super) fn compile(
         root,
         blocks,
         event_names,
-        host_values: host_values.into_iter().collect(),
+        host_values,
         reading,
         rules,
         events,
@@ -155,6 +155,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn identify(&mut self, identity: &Spanned<ast::Identity>) {
+        self.scope.key_span = Some(identity.span);
         self.scope.identity = match &identity.value {
             ast::Identity::Fields(paths) => {
                 let parts: Vec<FieldPath> = paths

@@ -20,6 +20,8 @@ use std::sync::Arc;
 
 use cdl_expr::Environment;
 use cdl_syntax::{Capture, Diagnostic, Span, ast};
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
 
 pub(crate) use append::{Append, Pattern, Trigger};
 pub(crate) use block::Block;
@@ -32,7 +34,7 @@ pub(crate) use source::{Base, Expression, HostValue, Source, Which};
 pub(crate) use timers::{TimerRule, Wait};
 pub(crate) use uses::Use;
 
-use crate::context::env_references;
+use crate::Context;
 
 /// A compiled capture. It is `Send + Sync` and cheap to clone.
 #[derive(Debug, Clone)]
@@ -52,7 +54,8 @@ pub(crate) struct Compiled {
     pub(crate) blocks: Vec<Block>,
     /// The type of each append's events.
     pub(crate) event_names: Vec<String>,
-    pub(crate) host_values: Vec<HostValue>,
+    /// Each with where it is first read.
+    pub(crate) host_values: IndexMap<HostValue, Span, RandomState>,
     pub(crate) reading: settings::ReadingSettings,
     pub(crate) rules: Rules,
     pub(crate) events: events::Events,
@@ -108,20 +111,35 @@ impl Plan {
         &self.0.warnings
     }
 
-    /// The names of the `$env` values in the capture's mappings and settings. Some may repeat.
+    /// The names of the `$env` values that the capture's mappings and settings need, each once.
     pub fn env_names(&self) -> impl Iterator<Item = &str> {
-        let mapped = self
-            .0
-            .host_values
-            .iter()
-            .filter(|value| value.is_env)
-            .map(|value| value.name.as_str());
-        let settings = self
-            .source()
-            .into_iter()
-            .flat_map(|source| &source.settings);
-        mapped
-            .chain(settings.flat_map(|setting| env_references(&setting.text).map(|(_, name)| name)))
+        let settings = self.source().into_iter().flat_map(|it| &it.settings);
+        let in_settings = settings.flat_map(|setting| Context::env_names(&setting.text));
+        let names: IndexSet<_> = self.host_names(true).chain(in_settings).collect();
+        names.into_iter()
+    }
+
+    /// The names of the `$context` values that a host must supply, each once.
+    ///
+    /// ```
+    /// # use cdl_eval::*;
+    /// let text = "capture Orders\n  append Seen\n    by = $context.tenant\n    at = $context.occurred";
+    /// assert!(Plan::compile(&parse_capture(text)?)?.context_names().eq(["tenant"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn context_names(&self) -> impl Iterator<Item = &str> {
+        self.host_names(false)
+    }
+
+    fn host_names(&self, is_env: bool) -> impl Iterator<Item = &str> {
+        let values = self.0.host_values.keys();
+        values
+            .filter(move |it| it.is_env == is_env)
+            .map(|it| it.name.as_str())
+    }
+
+    pub(crate) fn version_span(&self) -> Option<Span> {
+        settings::find(self.source(), &rules::VERSION).map(|text| text.span)
     }
 
     pub(crate) fn root(&self) -> &Scope {

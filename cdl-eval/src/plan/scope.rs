@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cdl_expr::Value;
 use cdl_expr::json::Node;
-use cdl_syntax::{Spanned, ast};
+use cdl_syntax::{Span, Spanned, ast};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
@@ -21,8 +21,11 @@ pub(crate) struct Scope {
     /// 0 for the root, and then the blocks in order.
     pub(crate) number: usize,
     pub(crate) identity: Identity,
+    pub(crate) key_span: Option<Span>,
     pub(crate) fields: Fields,
     pub(crate) steps: Vec<Step>,
+    /// Where each step stands in the capture.
+    pub(crate) step_spans: Vec<Span>,
     /// The name that each mapped slot sets. A name that is set twice has two slots.
     pub(crate) slot_names: Vec<String>,
     /// The last slot of each mapped name.
@@ -274,6 +277,7 @@ impl Compiler<'_> {
             self.note_vocabulary(&step);
             self.note_clock(&step);
             self.scope.steps.push(step);
+            self.scope.step_spans.push(operation.span);
         }
         self.in_map = false;
         self.scope.map_can_fail = self.fallible > before;

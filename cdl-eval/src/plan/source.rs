@@ -51,8 +51,8 @@ pub(crate) enum Which {
 pub(crate) struct Expression {
     pub(crate) program: Program,
     pub(crate) inputs: Vec<Base>,
-    /// Its line in the capture, for messages.
-    pub(crate) line: usize,
+    /// As it stands in the capture, for messages.
+    pub(crate) text: Spanned<String>,
 }
 
 impl Expression {
@@ -203,7 +203,7 @@ impl Compiler<'_> {
         Some(Expression {
             inputs,
             program,
-            line: text.span.line,
+            text: text.clone(),
         })
     }
 
@@ -277,7 +277,10 @@ impl Compiler<'_> {
                     is_env: matches!(root, Root::Env),
                     name: name.to_owned(),
                 };
-                return Base::Host(self.host_values.insert_full(value).0);
+                let entry = self.host_values.entry(value);
+                let number = entry.index();
+                entry.or_insert(span);
+                return Base::Host(number);
             }
             (Root::Context | Root::Env, None) => (
                 "`$context` and `$env` are read one value at a time",

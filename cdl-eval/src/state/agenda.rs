@@ -219,8 +219,9 @@ impl<'a> Agenda<'a> {
         if now != 0 {
             self.pages.insert(word_key((number, now)))?;
         }
+        let first = number.checked_mul(64).ok_or_else(damaged)?;
         for bit in (0..64).filter(|bit| (was & !now) >> bit & 1 == 1) {
-            for timer in self.timers_of(number * 64 + bit)? {
+            for timer in self.timers_of(first + bit)? {
                 if timer.status == Status::Waiting {
                     let status = Status::Running;
                     self.replace(Some(timer), Some(Timer { status, ..timer }))?;

@@ -126,7 +126,7 @@ impl<'a> Pages<'a> {
         let number = self.tree.free.unwrap_or(self.tree.pages);
         match self.tree.free {
             Some(free) => self.tree.free = self.page(free)?.children.first().copied(),
-            None => self.tree.pages += 1,
+            None => self.tree.pages = number.checked_add(1).ok_or_else(damaged)?,
         }
         self.put(number, keys, children);
         Ok(number)

@@ -12,7 +12,7 @@ use crate::{Error, ErrorKind, Limits};
 const MAGIC: &[u8; 8] = b"CDLSTATE";
 const VERSION: u64 = 1;
 /// No state has counted this far, and one that had could not go on counting.
-const MOST_COUNTED: u64 = 1 << 62;
+const MOST_COUNTED: u64 = 1 << 55;
 
 impl MemoryState {
     /// The whole state, in a form that every later version opens. It holds the source's items, so

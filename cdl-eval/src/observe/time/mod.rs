@@ -9,6 +9,7 @@ use cdl_time::Timestamp;
 
 pub(super) use self::timers::{Found, Timers};
 use super::Start;
+use super::bounded::{self, Bounded};
 use super::staging::Batches;
 use crate::plan::settings::Missing;
 use crate::{Context, Counts, Delta, Error, Observation, Plan, Staged, Staging, State};
@@ -51,8 +52,8 @@ impl Plan {
         context: &Context,
         staging: impl Staging + 'a,
     ) -> Result<Staged<'a>, Error> {
-        let start = Start::new(self, state, context)?;
-        stage(&start, Batches::new(staging), true).map_err(|error| start.explain(error))
+        let batches = Batches::new(Bounded::new(staging, context));
+        bounded::run(self, state, context, |start| stage(start, batches, true))
     }
 
     /// Applies new and edited timer rules to the known items, as of the context's time, and fires
@@ -64,10 +65,10 @@ impl Plan {
         state: &dyn State,
         context: &Context,
     ) -> Result<Option<Observation>, Error> {
-        let start = Start::new(self, state, context)?;
-        let observe = || stage(&start, Batches::new(Vec::new()), false)?.into_observation();
-        let observed = timers::are_outdated(&start).then(observe).transpose();
-        observed.map_err(|error| start.explain(error))
+        bounded::run(self, state, context, |start| {
+            let observe = || stage(start, Batches::new(Vec::new()), false)?.into_observation();
+            timers::are_outdated(start).then(observe).transpose()
+        })
     }
 
     /// When [`pass_time`](Self::pass_time) next has something to do, which may be in the past.

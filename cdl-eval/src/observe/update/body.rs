@@ -12,9 +12,10 @@ use crate::input::{self, Action, Content, Labels, Page};
 use crate::item::{Identity, Item, Style, Version};
 use crate::observe::{Start, omitting};
 use crate::plan::settings::Reading;
+use crate::problem::Flaw;
 use crate::read::{self, Opened, Reader, Records, Shape, Spot, Window};
 use crate::state::record::Record;
-use crate::{Arrival, Error, Format, Place, Problem, Update};
+use crate::{Arrival, Context, Error, Format, Place, Problem, Update};
 
 #[derive(Debug)]
 pub(super) struct Entry {
@@ -37,12 +38,8 @@ impl Entry {
         }
     }
 
-    pub(super) fn problem(&self, message: impl Into<String>) -> Problem {
-        Problem {
-            place: self.place,
-            key: Some(self.key.clone()),
-            message: message.into(),
-        }
+    pub(super) fn problem(&self, flaw: Flaw) -> Problem {
+        flaw.of_item(self.place, Some(&self.key))
     }
 }
 
@@ -85,6 +82,7 @@ pub(super) fn entries(
         ..setup.reading.as_ref().clone()
     };
     let mut found = Found {
+        context: setup.context,
         shape: Shape::Value,
         records: Vec::new(),
     };
@@ -103,7 +101,7 @@ pub(super) fn entries(
     }
     .read(page, 1, &mut found)?;
 
-    let Found { shape, records } = found;
+    let Found { shape, records, .. } = found;
     let has_envelopes =
         !reading.items.is_empty() && !setup.plan.0.rules.is_empty() && shape.header().is_none();
     let envelopes = if has_envelopes {
@@ -133,11 +131,9 @@ pub(super) fn entries(
                 (Some(_), Opened::Ragged(row)) if !reading.hold => {
                     return Err(row.error(spot.place));
                 }
-                (Some(_), Opened::Ragged(row)) => Some(Err(Problem {
-                    place: spot.place,
-                    key: None,
-                    message: row.message.clone(),
-                })),
+                (Some(_), Opened::Ragged(row)) => {
+                    Some(Err(Flaw::data(&row.message).of_item(spot.place, None)))
+                }
                 (entry, _) => entry,
             },
         );
@@ -145,12 +141,13 @@ pub(super) fn entries(
     Ok(entries)
 }
 
-struct Found {
+struct Found<'a> {
+    context: &'a Context,
     shape: Shape,
     records: Vec<(Vec<u8>, Spot)>,
 }
 
-impl Records for Found {
+impl Records for Found<'_> {
     fn begin(&mut self, shape: Shape) -> Result<(), Error> {
         self.shape = shape;
         Ok(())
@@ -161,6 +158,7 @@ impl Records for Found {
     }
 
     fn take(&mut self, window: &mut Window<'_>, length: usize) -> Result<(), Error> {
+        self.context.check_interrupt()?;
         self.records
             .push((window.rest()[..length].to_vec(), window.spot(length)?));
         window.advance(length);
@@ -190,11 +188,9 @@ impl Body<'_> {
                 match debezium::change(message) {
                     Ok(Some(change)) => self.add_change(&change, place, &mut entries)?,
                     Ok(None) => entries.push(None),
-                    Err(message) => entries.push(Some(Err(Problem {
-                        place,
-                        key: None,
-                        message,
-                    }))),
+                    Err(message) => {
+                        entries.push(Some(Err(Flaw::data(message).of_item(place, None))))
+                    }
                 }
             }
         }
@@ -271,6 +267,7 @@ impl Body<'_> {
         envelope: Option<Node<'_>>,
         place: Place,
     ) -> Result<Option<Result<Entry, Problem>>, Error> {
+        self.start.setup.context.check_interrupt()?;
         let stripped = self.start.omitting.strip(item);
         let stripped = stripped.as_deref().map(omitting::parse).transpose()?;
         let node = stripped.as_ref().map_or(item.node, Document::root);
@@ -328,30 +325,25 @@ impl Body<'_> {
         };
         let is_source = self.update.event.is_some() && setup.plan.0.events.are_keyed_by_source;
         match (setup.key(item, member), self.update.key) {
-            (Ok(key), _) if is_source && source_id != Some(&key) => Err(Problem {
-                place,
-                key: Some(key.into_owned()),
-                message: match source_id {
+            (Ok(key), _) if is_source && source_id != Some(&key) => {
+                Err(Flaw::data(match source_id {
                     Some(id) => format!("its key is not the event's source id, {}", quote(id)),
                     None => "the event has no source id, which its key must be".to_owned(),
-                },
-            }),
+                })
+                .at(setup.plan.root().key_span)
+                .of_item(place, Some(&key)))
+            }
             (own, Some(wanted))
                 if is_merge && (own.is_err() || !setup.identity().is_spelt_out(item)) =>
             {
                 Ok(wanted.to_owned())
             }
-            (Ok(key), Some(wanted)) if key != wanted => Err(Problem {
-                place,
-                key: Some(key.into_owned()),
-                message: format!("the update is for {}", quote(wanted)),
-            }),
+            (Ok(key), Some(wanted)) if key != wanted => {
+                Err(Flaw::data(format!("the update is for {}", quote(wanted)))
+                    .of_item(place, Some(&key)))
+            }
             (Ok(key), _) => Ok(key.into_owned()),
-            (Err(message), _) => Err(Problem {
-                place,
-                key: None,
-                message,
-            }),
+            (Err(flaw), _) => Err(flaw.of_item(place, None)),
         }
     }
 
@@ -359,11 +351,14 @@ impl Body<'_> {
         if entry.version.is_some() || self.start.setup.plan.0.rules.version.is_none() {
             return Ok(entry);
         }
+        let lacks = |message| {
+            Err(entry.problem(Flaw::data(message).at(self.start.setup.plan.version_span())))
+        };
         match (entry.action, self.update.arrival) {
-            (Action::Replace, _) => Err(entry.problem("it has nothing where `version` points")),
-            (Action::Remove, Arrival::Pipe) => {
-                Err(entry.problem("this removal has nothing where `version` points, so it cannot be put in order if the input comes again"))
-            }
+            (Action::Replace, _) => lacks("it has nothing where `version` points"),
+            (Action::Remove, Arrival::Pipe) => lacks(
+                "this removal has nothing where `version` points, so it cannot be put in order if the input comes again",
+            ),
             _ => Ok(entry),
         }
     }

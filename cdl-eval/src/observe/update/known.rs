@@ -105,6 +105,7 @@ impl<'e> Touched<'e> {
             },
         };
         for (key, id) in keys.into_iter().zip(ids) {
+            start.setup.context.check_interrupt()?;
             let record = id.map(|id| fetched.get(id)).transpose()?;
             let mut version = texts
                 .next()
@@ -144,6 +145,7 @@ impl<'e> Touched<'e> {
     fn load_contents(&mut self, entries: &[&Entry]) -> Result<(), Error> {
         let mut wanted = Vec::new();
         for entry in entries {
+            self.contents.start.setup.context.check_interrupt()?;
             if let Some((version, stored)) = entry
                 .version
                 .as_ref()
@@ -185,6 +187,7 @@ impl<'e> Touched<'e> {
         let mut digest = 0_u64;
         let (mut timers, mut done) = (Timers::open(start), Vec::new());
         for (key, known) in self.by_key {
+            start.setup.context.check_interrupt()?;
             let id = known
                 .id
                 .or_else(|| known.record.is_some().then(|| head.take_id()));

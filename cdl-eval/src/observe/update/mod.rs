@@ -15,6 +15,7 @@ use foldhash::HashMap;
 use self::body::{Entries, Entry};
 use self::known::{Contents, Known, Touched};
 use self::merge::merge_patch;
+use super::bounded::Output;
 use super::copies::REPEATED_KEY;
 use super::over_limit::OverLimit;
 use super::versions::Stored;
@@ -24,6 +25,7 @@ use crate::error::quote;
 use crate::input::Action;
 use crate::item::{Item, same_nodes};
 use crate::plan::settings::OnDuplicate;
+use crate::problem::Flaw;
 use crate::state::fingerprint::Hasher;
 use crate::state::held::Held;
 use crate::state::record::Record;
@@ -80,6 +82,7 @@ fn observe_body(start: &Start<'_>, update: Update<'_>) -> Result<Observation, Er
         unmended: None,
     };
     for entry in entries.iter().flatten() {
+        setup.context.check_interrupt()?;
         match entry {
             Ok(entry) => updater.apply(
                 entry,
@@ -94,6 +97,7 @@ fn observe_body(start: &Start<'_>, update: Update<'_>) -> Result<Observation, Er
                 }
             }
         }
+        Output::default().add(&updater.comparer.events, &setup.context.limits)?;
     }
     let Updater {
         comparer,
@@ -141,7 +145,8 @@ fn settle_copies(entries: &mut Entries, on_duplicate: OnDuplicate) -> Result<(),
             OnDuplicate::Invalid => copies,
         };
         let problem = |copy: &Entry| {
-            (on_duplicate == OnDuplicate::Invalid).then(|| Err(copy.problem(REPEATED_KEY)))
+            (on_duplicate == OnDuplicate::Invalid)
+                .then(|| Err(copy.problem(Flaw::data(REPEATED_KEY))))
         };
         replacements.extend(
             passed_over
@@ -190,9 +195,9 @@ impl Updater<'_> {
         let mut has_stored_version = false;
         if let Some(((version, content), stored)) = versioned.zip(known.version.as_ref()) {
             let Some(order) = version.compare(&stored.version) else {
-                self.held.push(entry.problem(
+                self.held.push(entry.problem(Flaw::data(
                     "one of its version and the stored one is a number, and the other a timestamp",
-                ));
+                ).at(self.start.setup.plan.version_span())));
                 known.is_held = Some(true);
                 return Ok(());
             };
@@ -292,8 +297,12 @@ impl Updater<'_> {
         self.counts.count(verdict);
         self.counts.uncompared += u64::from(notes.is_uncompared);
         if notes.is_over_limit {
-            self.over_limit
-                .add(notes.problems.first().map(|message| entry.problem(message)))?;
+            self.over_limit.add(
+                notes
+                    .problems
+                    .first()
+                    .map(|flaw| entry.problem(flaw.clone())),
+            )?;
         }
         self.held.extend(
             notes
@@ -359,10 +368,17 @@ impl Updater<'_> {
                 .key(new.item(&new.parse()?), Some(old.key.into()))
             {
                 Ok(key) if key == old.key => return self.replace(patch, Some(old), new),
-                Ok(_) => "a merge cannot change the key".to_owned(),
-                Err(message) => format!("merged, {message}"),
+                Ok(_) => Flaw::data("a merge cannot change the key").at(self
+                    .start
+                    .setup
+                    .plan
+                    .root()
+                    .key_span),
+                Err(flaw) => flaw.after("merged, "),
             },
-            false => format!("merged, it is larger than the limit of {limit} bytes"),
+            false => Flaw::limit(format!(
+                "merged, it is larger than the limit of {limit} bytes"
+            )),
         };
         self.held.push(patch.problem(fault));
         Ok(Effect::None)

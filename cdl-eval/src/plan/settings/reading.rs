@@ -298,6 +298,9 @@ impl ReadingSettings {
     pub(crate) fn resolve(&self, context: &Context) -> Result<Cow<'_, Reading>, Error> {
         let mut reading = Cow::Borrowed(&self.fixed);
         for (name, set, text) in &self.from_env {
+            // These end up in messages and in items, so none may be a credential.
+            env_references(text)
+                .try_for_each(|(_, name)| context.supplied(true, name).map(drop))?;
             set(reading.to_mut(), &context.expand(text)?).map_err(|takes| {
                 Error::new(
                     ErrorKind::Setting,
