@@ -6,6 +6,7 @@ use crate::{ErrorKind, Span, Spanned};
 
 /// Whether a diagnostic stops a capture from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// The capture cannot run.
     Error,
@@ -157,6 +158,14 @@ impl ErrorKind {
 #[error("{}", .diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct ParseError {
     pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+impl From<Diagnostic> for ParseError {
+    fn from(error: Diagnostic) -> Self {
+        ParseError {
+            diagnostics: vec![error],
+        }
+    }
 }
 
 impl ParseError {

@@ -1,6 +1,7 @@
 //! Formatting source text.
 
 use crate::parse::read_embedded;
+use crate::print::Raw;
 use crate::{Document, ErrorKind, ParseError, Span, parse_document, parse_embedded};
 
 /// Formats a file of captures: two spaces to a level, single spaces between words, event mappings
@@ -25,7 +26,7 @@ pub fn format_document(source: &str) -> Result<String, ParseError> {
     } else {
         ""
     };
-    let formatted = format!("{mark}{document}").replace('\n', line_end(source));
+    let formatted = format!("{mark}{}", Raw(&document)).replace('\n', line_end(source));
     checked(formatted, &document, parse_document)
 }
 
@@ -50,7 +51,7 @@ pub fn format_embedded(source: &str) -> Result<String, ParseError> {
     let mut copied = 0;
     for (capture, region) in document.captures.iter().zip(regions) {
         let margin = &source[region.start..capture.span.start];
-        let printed = capture.to_string();
+        let printed = Raw(&capture.value).to_string();
         let lines: Vec<String> = printed
             .lines()
             .map(|line| {
@@ -91,7 +92,5 @@ fn checked(
             "formatting would change what this file means",
         )
         .with_hint("this is a fault in the formatter; the file can be used as it is");
-    Err(ParseError {
-        diagnostics: vec![error],
-    })
+    Err(error.into())
 }

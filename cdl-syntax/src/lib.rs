@@ -8,6 +8,9 @@ mod parse;
 mod print;
 mod printable;
 mod span;
+pub mod visit;
+pub mod visit_mut;
+mod walk;
 mod warnings;
 
 pub use ast::{Capture, Document};

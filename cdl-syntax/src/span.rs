@@ -1,7 +1,8 @@
 //! Places in source text.
 
 use std::fmt;
-use std::ops::{Deref, Range};
+use std::ops::{Deref, DerefMut, Range};
+use std::str::FromStr;
 
 /// A stretch of source text: its bytes, and the line and column of its start.
 ///
@@ -33,6 +34,11 @@ impl Span {
             ..self
         }
     }
+
+    #[cfg(feature = "serde")]
+    fn is_default(&self) -> bool {
+        *self == Span::default()
+    }
 }
 
 /// The empty span at the start of the text.
@@ -56,12 +62,18 @@ impl fmt::Display for Span {
 /// A value and where it was written. It dereferences to the value.
 ///
 /// `==` ignores the span, so two trees are equal when they differ only in layout.
+///
+/// In JSON it is `{"value": …, "span": …}`. The default span is not written, and need not be.
 #[derive(Clone, Debug, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Spanned<T> {
     /// What was written.
     pub value: T,
     /// Where it was written. A block's span runs to the end of its last line of code.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "Span::is_default")
+    )]
     pub span: Span,
 }
 
@@ -94,10 +106,13 @@ impl Spanned<String> {
         let start = self.value.floor_char_boundary(bytes.start);
         let end = self.value.floor_char_boundary(bytes.end).max(start);
         Span {
-            start: self.span.end.min(self.span.start + start),
-            end: self.span.end.min(self.span.start + end),
+            start: self.span.end.min(self.span.start.saturating_add(start)),
+            end: self.span.end.min(self.span.start.saturating_add(end)),
             line: self.span.line,
-            column: self.span.column + self.value[..start].chars().count(),
+            column: self
+                .span
+                .column
+                .saturating_add(self.value[..start].chars().count()),
         }
     }
 }
@@ -114,6 +129,21 @@ impl<T> Deref for Spanned<T> {
 
     fn deref(&self) -> &T {
         &self.value
+    }
+}
+
+impl<T> DerefMut for Spanned<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.value
+    }
+}
+
+/// Parses the value, and gives it the default span.
+impl<T: FromStr> FromStr for Spanned<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        text.parse::<T>().map(Spanned::from)
     }
 }
 

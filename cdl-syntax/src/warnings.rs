@@ -1,14 +1,14 @@
 //! What parses, but probably does not mean what its author thought.
 
-use crate::ast::{
-    Append, Capture, Directive, Identity, Literal, Map, MapOperation, Name, Path, Pattern, Scope,
-    ScopeKind, Spelling, TemplatePart, Text, Trigger, Value,
-};
+use crate::ast::{Capture, Identity, Path, Qualifier, Setting, Spelling, Text, Trigger};
+use crate::parse::quote;
 use crate::parse::scan::comment_start;
+use crate::visit::{Visit, walk_identity, walk_trigger};
 use crate::{Diagnostic, ErrorKind, Span, Spanned};
 
 /// The warnings about a capture's syntax, in the order of the text: an escape in double quotes,
-/// a comment on a line that runs to its end, and `added` or `removed` in a list of paths.
+/// a comment on a line that runs to its end, a value that is joined to its setting's name, and
+/// `added` or `removed` in a list of paths.
 ///
 /// ```
 /// let capture = cdl_syntax::parse_capture("capture Orders\n  source api\n    poll 5m # often")?;
@@ -16,28 +16,88 @@ use crate::{Diagnostic, ErrorKind, Span, Spanned};
 /// # Ok::<(), cdl_syntax::ParseError>(())
 /// ```
 pub fn warnings(capture: &Capture) -> Vec<Diagnostic> {
-    let mut found = Warnings(Vec::new());
-    for directive in &capture.directives {
-        match &directive.value {
-            Directive::Source(source) => source
-                .settings
-                .iter()
-                .for_each(|setting| found.line_value(&setting.text)),
-            Directive::Key(key) => found.identity(&key.identity),
-            Directive::Map(map) => found.map(map),
-            Directive::Append(append) => found.append(append),
-            Directive::Scope(scope) => found.scope(scope),
-        }
-    }
-    found.0.sort_by_key(|warning| warning.span().start);
-    found.0
+    let mut warnings = Warnings::default();
+    warnings.visit_capture(capture);
+    warnings.found.sort_by_key(|warning| warning.span().start);
+    warnings.found
 }
 
-struct Warnings(Vec<Diagnostic>);
+#[derive(Default)]
+struct Warnings {
+    /// That of the node about to be visited.
+    span: Span,
+    found: Vec<Diagnostic>,
+}
+
+impl<'a> Visit<'a> for Warnings {
+    fn visit_span(&mut self, span: &'a Span) {
+        self.span = *span;
+    }
+
+    fn visit_setting(&mut self, setting: &'a Setting) {
+        self.joined_value(setting);
+        self.line_value(&setting.text);
+    }
+
+    fn visit_identity(&mut self, identity: &'a Identity) {
+        match identity {
+            Identity::Other(text) => self.line_value(&Spanned::new(text.clone(), self.span)),
+            _ => walk_identity(self, identity),
+        }
+    }
+
+    fn visit_trigger(&mut self, trigger: &'a Trigger) {
+        match trigger {
+            // A guard is an expression, whose strings do have escapes.
+            Trigger::Guard(_) | Trigger::Becomes(_) => return,
+            Trigger::Any(paths) | Trigger::All(paths) if paths.len() > 1 => {
+                paths.iter().for_each(|path| self.trigger_word(path));
+            }
+            _ => {}
+        }
+        walk_trigger(self, trigger);
+    }
+
+    fn visit_qualifier(&mut self, _: &'a Qualifier) {}
+
+    fn visit_text(&mut self, text: &'a Text) {
+        if text.spelling != Spelling::DoubleQuoted {
+            return;
+        }
+        let escape = [r"\n", r"\r", r"\t", r"\\"]
+            .into_iter()
+            .find(|escape| text.text.contains(escape));
+        self.found.extend(escape.map(|escape| {
+            let message = format!("`{escape}` in double quotes is two characters, not an escape");
+            ErrorKind::LiteralBackslash
+                .warning(self.span, message)
+                .with_hint(format!("single quotes have escapes: `'{escape}'`"))
+        }));
+    }
+}
 
 impl Warnings {
+    /// `route/invoices` means what it seems to, but `poll=5m` and `max-removed 5%` do not.
+    fn joined_value(&mut self, setting: &Setting) {
+        // Only one character is quoted, as the rest may be a credential.
+        let first = setting.text.chars().next();
+        let Some(first) = first.filter(|&first| setting.is_joined && first != '/') else {
+            return;
+        };
+        let (name, mark) = (quote(setting.name.as_str()), quote(&first.to_string()));
+        let message = format!("this sets {name} to a value that starts with {mark}");
+        let hint = match first {
+            '-' | '.' => format!("a name has no {mark}; join its words with `_`"),
+            '=' | ':' => format!("write a space in place of the {mark}"),
+            _ => "write a space between the name and the value".to_owned(),
+        };
+        let span = setting.text.subspan(0..first.len_utf8());
+        let warning = ErrorKind::JoinedSetting.warning(span, message);
+        self.found.push(warning.with_hint(hint));
+    }
+
     fn line_value(&mut self, text: &Spanned<String>) {
-        self.0.extend(comment_start(text).map(|start| {
+        self.found.extend(comment_start(text).map(|start| {
             let message = "this looks like a comment, but is part of the value";
             ErrorKind::CommentInValue.warning(
                 text.subspan(start..text.len()),
@@ -46,21 +106,6 @@ impl Warnings {
             .with_hint(
                 "a setting or `key` runs to the end of its line; put the comment on the line above",
             )
-        }));
-    }
-
-    fn text(&mut self, text: &Text, span: Span) {
-        if text.spelling != Spelling::DoubleQuoted {
-            return;
-        }
-        let escape = [r"\n", r"\r", r"\t", r"\\"]
-            .into_iter()
-            .find(|escape| text.text.contains(escape));
-        self.0.extend(escape.map(|escape| {
-            let message = format!("`{escape}` in double quotes is two characters, not an escape");
-            ErrorKind::LiteralBackslash
-                .warning(span, message)
-                .with_hint(format!("single quotes have escapes: `'{escape}'`"))
         }));
     }
 
@@ -74,121 +119,11 @@ impl Warnings {
             let message = format!("`{name}` is a field here; it is a trigger only when alone");
             let hint =
                 format!("give `when {name}` its own `append`, or write `$.{name}` for the field");
-            self.0.push(
+            self.found.push(
                 ErrorKind::TriggerAsField
                     .warning(path.span, message)
                     .with_hint(hint),
             );
         }
-    }
-
-    fn identity(&mut self, identity: &Spanned<Identity>) {
-        match &identity.value {
-            Identity::Fields(paths) => paths.iter().for_each(|path| self.names(&path.segments)),
-            Identity::Other(text) => self.line_value(&Spanned::new(text.clone(), identity.span)),
-            Identity::Member | Identity::Itself | Identity::EventSourceId => {}
-        }
-    }
-
-    fn scope(&mut self, scope: &Scope) {
-        self.names(&scope.path.segments);
-        if let ScopeKind::Children(identity) = &scope.kind {
-            self.identity(identity);
-        }
-        scope.map.iter().for_each(|map| self.map(map));
-        scope.appends.iter().for_each(|append| self.append(append));
-        scope.scopes.iter().for_each(|inner| self.scope(inner));
-    }
-
-    fn map(&mut self, map: &Map) {
-        for operation in &map.operations {
-            match &operation.value {
-                MapOperation::Entry(entry) => {
-                    self.text(&entry.target, entry.target.span);
-                    self.value(&entry.source, entry.source.span);
-                    for translation in entry.translate.iter().flatten() {
-                        self.pattern(&translation.from);
-                        self.literal(&translation.to, translation.to.span);
-                    }
-                }
-                MapOperation::Split(split) => {
-                    self.value(&split.source, split.source.span);
-                    self.text(&split.separator, split.separator.span);
-                    split
-                        .targets
-                        .iter()
-                        .for_each(|target| self.names(&target.path.segments));
-                }
-            }
-        }
-    }
-
-    fn append(&mut self, append: &Append) {
-        append
-            .tags
-            .iter()
-            .for_each(|tag| self.value(&tag.source, tag.source.span));
-        append
-            .when
-            .iter()
-            .for_each(|when| self.trigger(&when.trigger));
-        for mapping in &append.mappings {
-            self.names(&mapping.target.segments);
-            self.value(&mapping.source, mapping.source.span);
-        }
-    }
-
-    fn trigger(&mut self, trigger: &Trigger) {
-        match trigger {
-            Trigger::Any(paths) | Trigger::All(paths) => {
-                for path in paths {
-                    self.trigger_word(path);
-                    self.names(&path.segments);
-                }
-            }
-            Trigger::Transition { path, from, to } => {
-                self.names(&path.segments);
-                self.pattern(from);
-                self.pattern(to);
-            }
-            // A guard is an expression, whose strings do have escapes.
-            Trigger::Added | Trigger::Removed | Trigger::Guard(_) | Trigger::Becomes(_) => {}
-        }
-    }
-
-    fn value(&mut self, value: &Value, span: Span) {
-        match value {
-            Value::Literal(literal) => self.literal(literal, span),
-            Value::Path(Path { segments, .. })
-            | Value::Previous(segments)
-            | Value::Parent(segments)
-            | Value::Root(segments)
-            | Value::Context(segments) => self.names(segments),
-            Value::Env(name) => self.text(name, name.span),
-            Value::Template(template) => {
-                for part in &template.parts {
-                    if let TemplatePart::Hole { source, value } = &part.value {
-                        self.value(value, source.span);
-                    }
-                }
-            }
-            Value::Member | Value::EventSourceId | Value::Expression(_) => {}
-        }
-    }
-
-    fn pattern(&mut self, pattern: &Spanned<Pattern>) {
-        if let Pattern::Literal(literal) = &pattern.value {
-            self.literal(literal, pattern.span);
-        }
-    }
-
-    fn literal(&mut self, literal: &Literal, span: Span) {
-        if let Literal::String(text) = literal {
-            self.text(text, span);
-        }
-    }
-
-    fn names(&mut self, names: &[Name]) {
-        names.iter().for_each(|name| self.text(name, name.span));
     }
 }

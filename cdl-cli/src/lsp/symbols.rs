@@ -52,6 +52,13 @@ impl Outline<'_> {
             Directive::Map(_) => self.map(block),
             Directive::Append(append) => self.append(append, block),
             Directive::Scope(scope) => self.scope(scope, block),
+            _ => self.symbol(
+                &Spanned::new("directive", block),
+                "",
+                symbol_kind::PROPERTY,
+                block,
+                [],
+            ),
         }
     }
 
@@ -83,7 +90,7 @@ impl Outline<'_> {
     fn scope(&self, scope: &Scope, block: Span) -> Value {
         let (detail, kind) = match scope.kind {
             ScopeKind::Children(_) => ("children", symbol_kind::ARRAY),
-            ScopeKind::Nested => ("nested", symbol_kind::OBJECT),
+            _ => ("nested", symbol_kind::OBJECT),
         };
         let map = scope.map.iter().map(|map| self.map(map.span));
         let appends = scope

@@ -3,10 +3,8 @@
 //! A trigger reads the view, so the values are found by running a variant of the capture whose
 //! only events tag each item with what its transitions read.
 
-use cdl_syntax::ast::{
-    Append, Directive, Literal, Path, Pattern, Scope, Tag, Trigger, Trivia, Value,
-};
-use cdl_syntax::{Diagnostic, Span, Spanned};
+use cdl_syntax::ast::{Append, Directive, Literal, Pattern, Scope, Tag, Trigger};
+use cdl_syntax::{Diagnostic, Span};
 use foldhash::{HashMap, HashSet};
 
 use crate::error::quote;
@@ -76,21 +74,8 @@ fn make_probe(append: &mut Append, sides: &mut Vec<Side>) -> bool {
             span: side.span,
         });
     }
-    let span = path.span;
-    let source = path.map(|path| {
-        Value::Path(Path {
-            rooted: true,
-            ..path
-        })
-    });
     append.event.value.text = event;
-    append.tags = vec![Spanned::new(
-        Tag {
-            source,
-            trivia: Trivia::default(),
-        },
-        span,
-    )];
+    append.tags = vec![path.map(|path| Tag::new(path.into()))];
     append.mappings.clear();
     sides.len() > before
 }

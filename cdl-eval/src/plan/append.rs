@@ -234,10 +234,10 @@ impl Compiler<'_> {
             .any(|tail| is_division(tail) || is_division(&tail.replace('-', "+")))
     }
 
-    fn trigger(&mut self, trigger: &ast::Trigger) -> Trigger {
+    fn trigger(&mut self, trigger: &Spanned<ast::Trigger>) -> Trigger {
         let mut guard =
             |guard: &ast::Template| self.expression(&guard.source, Dialect::CaptureGuard);
-        match trigger {
+        match &trigger.value {
             ast::Trigger::Guard(template) => {
                 guard(template).map_or(Trigger::Always, Trigger::Guard)
             }
@@ -261,6 +261,7 @@ impl Compiler<'_> {
                 });
                 Trigger::Transition { path, from, to }
             }
+            _ => self.unknown_form(trigger.span, Trigger::Always),
         }
     }
 
@@ -271,8 +272,10 @@ impl Compiler<'_> {
     }
 
     pub(super) fn pattern(&mut self, pattern: &Spanned<ast::Pattern>) -> Pattern {
-        let ast::Pattern::Literal(literal) = &pattern.value else {
-            return Pattern::Any;
+        let literal = match &pattern.value {
+            ast::Pattern::Literal(literal) => literal,
+            ast::Pattern::Any => return Pattern::Any,
+            _ => return self.unknown_form(pattern.span, Pattern::Any),
         };
         match self.literal(literal, pattern.span) {
             Value::Null => Pattern::Null,

@@ -71,8 +71,10 @@ impl Compiler<'_> {
         }
         let (scope, inside) = self.nested(|compiler| {
             compiler.scope.number = number;
-            if let ast::ScopeKind::Children(identity) = &block.kind {
-                compiler.identify(identity);
+            match &block.kind {
+                ast::ScopeKind::Children(identity) => compiler.identify(identity),
+                ast::ScopeKind::Nested => {}
+                _ => compiler.unknown_form(block.path.span, ()),
             }
             compiler.map(block.map.iter().flat_map(|map| &map.operations));
             block

@@ -40,6 +40,10 @@ pub(super) fn compile(
     capture: &Capture,
     environment: &Environment,
 ) -> Result<Compiled, CompileError> {
+    // A tree made in code is held to the parser's rules, before anything follows its depth.
+    capture.to_source().map_err(|error| CompileError {
+        diagnostics: vec![error],
+    })?;
     let mut compiler = Compiler {
         name: capture.name.as_str(),
         environment,
@@ -65,6 +69,15 @@ pub(super) fn compile(
         compiler.diagnostics.extend(settings::judge(source, faults));
     }
 
+    for directive in &capture.directives {
+        use ast::Directive::{Append, Key, Map, Scope, Source};
+        if !matches!(
+            directive.value,
+            Source(_) | Key(_) | Map(_) | Append(_) | Scope(_)
+        ) {
+            compiler.unknown_form(directive.span, ());
+        }
+    }
     if let Some(key) = capture.key() {
         compiler.identify(key);
     }
@@ -139,6 +152,13 @@ impl Compiler<'_> {
             .push(Diagnostic::error(code, span, message).with_hint(hint));
     }
 
+    /// Refuses syntax that a later `cdl-syntax` added, and gives `stand_in` to go on with.
+    pub(super) fn unknown_form<T>(&mut self, span: Span, stand_in: T) -> T {
+        let message = "this version of `cdl-eval` does not know this form";
+        self.error("capture.unsupported", span, message, "upgrade `cdl-eval`");
+        stand_in
+    }
+
     /// The segments of a path that is assigned to.
     pub(super) fn target(&mut self, path: &Spanned<ast::Path>) -> Option<Vec<String>> {
         if (1..=MAX_TARGET_SEGMENTS).contains(&path.segments.len()) {
@@ -187,6 +207,7 @@ impl Compiler<'_> {
                     hint,
                 );
             }
+            _ => self.unknown_form(identity.span, Identity::Single),
         };
     }
 

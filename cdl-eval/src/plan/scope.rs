@@ -273,6 +273,10 @@ impl Compiler<'_> {
             let step = match &operation.value {
                 ast::MapOperation::Entry(entry) => self.map_entry(entry),
                 ast::MapOperation::Split(split) => self.split(split),
+                _ => {
+                    self.unknown_form(operation.span, ());
+                    continue;
+                }
             };
             self.note_vocabulary(&step);
             self.note_clock(&step);

@@ -99,6 +99,7 @@ impl Compiler<'_> {
             ast::Value::Root(segments) => (Root::Root, &segments[..]),
             ast::Value::EventSourceId => (Root::EventSourceId, &[][..]),
             ast::Value::Member => (Root::Member, &[][..]),
+            _ => return self.unknown_form(span, NULL.into()),
         };
         let path = names(segments);
         let is_bare = matches!(value, ast::Value::Path(path) if !path.rooted);
@@ -144,6 +145,7 @@ impl Compiler<'_> {
                 );
                 Value::Null
             }),
+            _ => self.unknown_form(span, Value::Null),
         }
     }
 
@@ -152,6 +154,7 @@ impl Compiler<'_> {
         let parts = template.parts.iter().map(|part| match &part.value {
             ast::TemplatePart::Text(text) => Base::Constant(Value::from(text.as_str())).into(),
             ast::TemplatePart::Hole { source, value } => self.source(value, source.span),
+            _ => self.unknown_form(part.span, NULL.into()),
         });
         Source::Template(parts.collect())
     }

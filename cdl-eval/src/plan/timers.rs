@@ -60,6 +60,7 @@ impl Compiler<'_> {
             ast::Qualifier::If(_) => return None,
             ast::Qualifier::For(text) => self.duration(text),
             ast::Qualifier::At(time) => self.deadline(&time.source),
+            _ => self.unknown_form(qualifier.span, None),
         };
         if !self.outer.is_empty() {
             let hint = "move it up under `capture`; its guard can read the children, as in `lines | any(it.late)`";

@@ -1,5 +1,6 @@
 //! What a capture means, as a host sees it.
 
+mod built_trees;
 mod children;
 mod compiling;
 mod conditions;

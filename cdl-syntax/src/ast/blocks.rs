@@ -6,6 +6,8 @@ use crate::Spanned;
 /// The captures of one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Document {
     /// The `numbers exact` line at the top.
     #[cfg_attr(
@@ -14,14 +16,18 @@ pub struct Document {
     )]
     pub numbers: Option<Spanned<ExactNumbers>>,
     /// The captures, as written.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub captures: Vec<Spanned<Capture>>,
     /// The comments after the last capture.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub closing: Vec<Comment>,
 }
 
 /// The `numbers exact` line. It changes nothing, since numbers are always exact.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct ExactNumbers {
     /// The comments around it.
     #[cfg_attr(
@@ -34,6 +40,8 @@ pub struct ExactNumbers {
 /// `capture Name` and its block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Capture {
     /// The `numbers exact` line above a capture that was parsed alone. A [`Document`] has its own.
     #[cfg_attr(
@@ -43,7 +51,8 @@ pub struct Capture {
     pub numbers: Option<Spanned<ExactNumbers>>,
     /// The capture's name.
     pub name: Name,
-    /// Its directives, as written. The parser lets through at most one `source` and one `key`.
+    /// Its directives, as written. There is at most one `source` and one `key`.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub directives: Vec<Spanned<Directive>>,
     /// The comments around it.
     #[cfg_attr(
@@ -58,6 +67,7 @@ pub struct Capture {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[expect(clippy::large_enum_variant, reason = "most directives are appends")]
+#[non_exhaustive]
 pub enum Directive {
     /// `source kind`
     Source(Source),
@@ -74,10 +84,13 @@ pub enum Directive {
 /// `source kind` and its settings.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Source {
     /// The kind, which may be any name.
     pub kind: Name,
     /// The settings, as written, repeats included.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub settings: Vec<Spanned<Setting>>,
     /// The comments around it.
     #[cfg_attr(
@@ -90,11 +103,19 @@ pub struct Source {
 /// A line under `source`, such as `poll 5m`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Setting {
-    /// The first word.
+    /// The name that the line starts with.
     pub name: Name,
     /// The rest of the line, verbatim, without outer spaces. It may be empty.
     pub text: Spanned<String>,
+    /// Whether no space stands between the two, as in `route/invoices`.
+    #[cfg_attr(
+        feature = "serde",
+        serde(default, skip_serializing_if = "std::ops::Not::not")
+    )]
+    pub is_joined: bool,
     /// The comments around it.
     #[cfg_attr(
         feature = "serde",
@@ -106,6 +127,8 @@ pub struct Setting {
 /// The `key` line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Key {
     /// What tells one item from another.
     pub identity: Spanned<Identity>,
@@ -126,8 +149,11 @@ pub struct Key {
 /// `map` and its block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Map {
     /// The operations, in the order that they run.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub operations: Vec<Spanned<MapOperation>>,
     /// The comments around it.
     #[cfg_attr(
@@ -141,6 +167,7 @@ pub struct Map {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum MapOperation {
     /// `target = source`
     Entry(MapEntry),
@@ -151,6 +178,8 @@ pub enum MapOperation {
 /// `target = source`, perhaps with `translate`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct MapEntry {
     /// The field of the view that it sets.
     pub target: Name,
@@ -169,6 +198,8 @@ pub struct MapEntry {
 /// `"from" => to`
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Translation {
     /// A string, or `*` for the fallback.
     pub from: Spanned<Pattern>,
@@ -185,12 +216,15 @@ pub struct Translation {
 /// `split source by "separator"` and its targets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Split {
     /// The value to split. An expression keeps its parentheses.
     pub source: Spanned<Value>,
     /// The separator, which may be empty.
     pub separator: Spanned<Text>,
     /// Where the parts go.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub targets: Vec<Spanned<SplitTarget>>,
     /// The comments around it.
     #[cfg_attr(
@@ -203,6 +237,8 @@ pub struct Split {
 /// A line under `split`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct SplitTarget {
     /// The field that takes a part. It has at least one segment.
     pub path: Spanned<Path>,
@@ -217,14 +253,18 @@ pub struct SplitTarget {
 /// `append Event` and its block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Append {
     /// The event's type.
     pub event: Name,
     /// The `tag` lines, wherever they stood in the block.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub tags: Vec<Spanned<Tag>>,
     /// The `when` line.
     pub when: Option<Spanned<When>>,
     /// The event's properties, whether they stood under `when` or level with it.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub mappings: Vec<Spanned<Mapping>>,
     /// The comments around it.
     #[cfg_attr(
@@ -237,6 +277,8 @@ pub struct Append {
 /// A `tag` line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Tag {
     /// The tag's value. A bare name, even `true`, is a string literal.
     pub source: Spanned<Value>,
@@ -251,6 +293,8 @@ pub struct Tag {
 /// A `when` line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct When {
     /// What follows the word.
     pub trigger: Spanned<Trigger>,
@@ -272,6 +316,7 @@ pub struct When {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Trigger {
     /// `added`
     Added,
@@ -300,6 +345,7 @@ pub enum Trigger {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Qualifier {
     /// `` if `guard` ``, after `added`, `removed` or a form on paths.
     If(Template),
@@ -312,6 +358,8 @@ pub enum Qualifier {
 /// `target = source` in an `append`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Mapping {
     /// The event's property. It has at least one segment.
     pub target: Spanned<Path>,
@@ -328,6 +376,8 @@ pub struct Mapping {
 /// A `children` or `nested` block.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Scope {
     /// Where the collection or object is in the item. Only `children $` has no segment.
     pub path: Spanned<Path>,
@@ -336,6 +386,7 @@ pub struct Scope {
     /// The block's `map`.
     pub map: Option<Spanned<Map>>,
     /// The block's appends.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub appends: Vec<Spanned<Append>>,
     /// The blocks inside it, wherever they stood among its appends.
     #[cfg_attr(
@@ -355,6 +406,7 @@ pub struct Scope {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum ScopeKind {
     /// `children … identified by …`. The identity is fields, `$member` or `$`.
     Children(Spanned<Identity>),
@@ -365,14 +417,19 @@ pub enum ScopeKind {
 /// The comments and spacing that belong to a line.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Trivia {
     /// The comment lines above it.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub leading: Vec<Comment>,
     /// Whether a blank line stands directly above it.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub blank_above: bool,
     /// The comment at its end, verbatim, with its `#` or `//`.
     pub trailing: Option<Spanned<String>>,
     /// The comment lines that end its block: indented under it, with no code after them there.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub closing: Vec<Comment>,
 }
 
@@ -386,9 +443,12 @@ impl Trivia {
 /// A comment on a line of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Comment {
     /// The comment, verbatim, with its `#` or `//`.
     pub text: Spanned<String>,
     /// Whether a blank line stands directly above it.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub blank_above: bool,
 }

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    Append, Capture, Directive, Document, Identity, Key, MapOperation, Name, Scope, Setting,
-    Source, Spelling, Text, Trivia,
+    Append, Capture, Directive, Document, Identity, Key, MapOperation, Scope, Setting, Source,
 };
 use crate::{Diagnostic, ErrorKind, Spanned};
 
@@ -94,12 +93,17 @@ impl Capture {
     /// Overrides a source setting, or adds it. A `header` overrides only one with the same header
     /// name. A capture with no `source` block gets `source file`.
     ///
-    /// What is added stands nowhere in the text, so its span is the empty one at the start.
+    /// What is added stands nowhere in the text, so its span is the empty one at the start. With a
+    /// setting that no line can hold, the capture neither prints nor compiles.
     ///
     /// ```
     /// let mut capture = cdl_syntax::parse_capture("capture Orders\n  source api\n    poll 5m")?;
     /// capture.set("poll", "10s");
     /// assert_eq!(capture.to_string(), "capture Orders\n  source api\n    poll 10s\n");
+    ///
+    /// capture.set("route", "/x\n  append Extra");
+    /// let error = capture.to_source().unwrap_err();
+    /// assert_eq!(error.message(), "the setting `route` holds a line break");
     /// # Ok::<(), cdl_syntax::ParseError>(())
     /// ```
     pub fn set(&mut self, name: &str, value: &str) {
@@ -108,11 +112,7 @@ impl Capture {
             old.name.as_str() == name
                 && (name != "header" || header_name(&old.text) == header_name(value))
         };
-        let setting = Setting {
-            name: bare(name),
-            text: value.to_owned().into(),
-            trivia: Trivia::default(),
-        };
+        let setting = Setting::new(name, value);
         for directive in &mut self.directives {
             if let Directive::Source(source) = &mut directive.value {
                 source.settings.retain(|old| !overridden(old));
@@ -120,19 +120,7 @@ impl Capture {
                 return;
             }
         }
-        let source = Source {
-            kind: bare("file"),
-            settings: vec![setting.into()],
-            trivia: Trivia::default(),
-        };
+        let source = Source::new("file").with(setting);
         self.directives.insert(0, Directive::Source(source).into());
     }
-}
-
-fn bare(name: &str) -> Name {
-    Text {
-        text: name.to_owned(),
-        spelling: Spelling::Bare,
-    }
-    .into()
 }

@@ -1,7 +1,6 @@
 //! The names, paths and values within a line.
 
 use crate::Spanned;
-use crate::printable::steers_terminal;
 
 /// A name or a path segment, and its place.
 pub type Name = Spanned<Text>;
@@ -9,10 +8,13 @@ pub type Name = Spanned<Text>;
 /// A name or a string, and how it was spelt.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Text {
     /// What it stands for: no quotes, no `@`, escapes decoded.
     pub text: String,
-    /// How it was written.
+    /// How it was written. Printing picks another spelling where this one would be misread.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub spelling: Spelling,
 }
 
@@ -24,11 +26,13 @@ impl Text {
 }
 
 /// The ways to write a [`Text`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Spelling {
     /// `name`
+    #[default]
     Bare,
     /// `@name`, which is never a keyword.
     At,
@@ -41,41 +45,21 @@ pub enum Spelling {
 /// `a.b`, `$.a."b c"`, or `$` alone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Path {
     /// Whether it starts with `$`.
+    #[cfg_attr(feature = "serde", serde(default))]
     pub rooted: bool,
     /// The field names. `$` alone has none.
     pub segments: Vec<Name>,
-}
-
-impl Path {
-    /// The path through these fields. It prints with `$.`, and quotes a field that is no name.
-    ///
-    /// ```
-    /// let path = cdl_syntax::ast::Path::from_fields(["buyer", "Post code"]);
-    /// assert_eq!(path.to_string(), r#"$.buyer."Post code""#);
-    /// ```
-    pub fn from_fields(fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let name = |text: String| {
-            let needs_escapes = text.contains(|c: char| c == '\\' || steers_terminal(c));
-            let spelling = if needs_escapes {
-                Spelling::SingleQuoted
-            } else {
-                Spelling::Bare
-            };
-            Name::from(Text { text, spelling })
-        };
-        Path {
-            rooted: true,
-            segments: fields.into_iter().map(|field| name(field.into())).collect(),
-        }
-    }
 }
 
 /// A constant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Literal {
     /// `null`
     Null,
@@ -91,6 +75,7 @@ pub enum Literal {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Pattern {
     /// `*`
     Any,
@@ -102,6 +87,7 @@ pub enum Pattern {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Identity {
     /// One path, or several for a composite key. Each has at least one segment.
     Fields(Vec<Spanned<Path>>),
@@ -120,6 +106,7 @@ pub enum Identity {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum Value {
     /// `"text"`, `42`, `true` or `null`
     Literal(Literal),
@@ -141,13 +128,20 @@ pub enum Value {
     Env(Name),
     /// `` `text ${a}` ``
     Template(Template),
-    /// Anything else, verbatim. Compiling parses it as an expression.
+    /// Anything else, verbatim. Compiling parses it as an expression. Text that is one of the other
+    /// variants does not belong here; `str::parse` picks the right one.
     Expression(Spanned<String>),
 }
 
 /// Text in backticks: a template or a guard.
+///
+/// Its two fields must agree, or it neither prints nor compiles. To change one, parse a new one, call
+/// [`Template::from_parts`], or edit its parts with a [`VisitMut`](crate::visit_mut::VisitMut). In
+/// JSON, `parts` may be left out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(try_from = "super::json::Template"))]
+#[non_exhaustive]
 pub struct Template {
     /// All that is between the backticks, verbatim.
     pub source: Spanned<String>,
@@ -159,6 +153,7 @@ pub struct Template {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
 pub enum TemplatePart {
     /// Plain text, verbatim.
     Text(String),

@@ -21,15 +21,15 @@ const APPEND: LineForm = LineForm {
     kind: ErrorKind::EventName,
     hint: "write `append EventName`, with one name that starts with a capital from A to Z",
 };
-const MAPPING: LineForm = LineForm {
+pub(super) const MAPPING: LineForm = LineForm {
     kind: ErrorKind::Mapping,
     hint: "an `append` holds `tag` lines, one `when`, and mappings such as `total = $.amount`",
 };
-const TAG: LineForm = LineForm {
+pub(super) const TAG: LineForm = LineForm {
     kind: ErrorKind::Tag,
     hint: "write `tag name`, `tag \"text\"` or `tag $.path`",
 };
-const WHEN: LineForm = LineForm {
+pub(super) const WHEN: LineForm = LineForm {
     kind: ErrorKind::When,
     hint: "after `when` comes `added`, `removed`, `a`, `a or b`, `a and b`, `a from x to y`, or a condition in backticks",
 };
@@ -140,7 +140,7 @@ impl Body {
     }
 }
 
-fn mapping(
+pub(super) fn mapping(
     reader: &mut Reader<'_>,
     mut cursor: Cursor<'_>,
 ) -> Result<Spanned<Mapping>, Diagnostic> {
@@ -155,12 +155,16 @@ fn mapping(
 
 fn tag(reader: &mut Reader<'_>, mut cursor: Cursor<'_>) -> Result<Spanned<Tag>, Diagnostic> {
     cursor.expect_space()?;
-    let bare = terminated(name, line_end).map(|name| Value::Literal(Literal::String(name)));
-    let source = cursor.expect(alt((bare, mapping_source)), "a tag")?;
+    let source = cursor.expect(tag_source, "a tag")?;
     reader.leaf(cursor, |trivia| Tag { source, trivia })
 }
 
-fn trigger(cursor: &mut Cursor<'_>) -> Result<Spanned<Trigger>, Diagnostic> {
+pub(super) fn tag_source(input: Input<'_>) -> Step<'_, Value> {
+    let bare = terminated(name, line_end).map(|name| Value::Literal(Literal::String(name)));
+    alt((bare, mapping_source)).parse(input)
+}
+
+pub(super) fn trigger(cursor: &mut Cursor<'_>) -> Result<Spanned<Trigger>, Diagnostic> {
     let alone = || alt((line_end, peek(qualifier_start)));
     let pathless = alt((
         terminated(keyword("added"), alone()).map(|_| Trigger::Added),
@@ -187,7 +191,7 @@ fn trigger(cursor: &mut Cursor<'_>) -> Result<Spanned<Trigger>, Diagnostic> {
     Ok(Spanned::new(trigger, cursor.span_from(start)))
 }
 
-fn pattern(input: Input<'_>) -> Step<'_, Pattern> {
+pub(super) fn pattern(input: Input<'_>) -> Step<'_, Pattern> {
     alt((
         char('*').map(|_| Pattern::Any),
         simple_value.map(Pattern::Literal),

@@ -111,6 +111,11 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Whether more follows with no space before it.
+    pub(super) fn is_joined(&self) -> bool {
+        self.rest.starts_with(|c| c != ' ' && c != '\t')
+    }
+
     /// Whether at most a comment is left.
     pub(super) fn at_end(&self) -> bool {
         line_end(self.rest).is_ok()
@@ -220,7 +225,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// Source text for a message: short, and with what cannot be seen spelt out.
-pub(super) fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     const LONGEST: usize = 80;
     let mut shown = String::new();
     for c in text.chars().take(LONGEST) {

@@ -39,7 +39,7 @@ pub(super) fn map(reader: &mut Reader<'_>, cursor: Cursor<'_>) -> Result<Spanned
     Ok(trivia.map(|trivia| Map { operations, trivia }))
 }
 
-fn operation(
+pub(super) fn operation(
     reader: &mut Reader<'_>,
     line: &Line<'_>,
 ) -> Result<Spanned<MapOperation>, Diagnostic> {
@@ -85,7 +85,7 @@ fn entry(
     }))
 }
 
-fn translation(
+pub(super) fn translation(
     reader: &mut Reader<'_>,
     line: &Line<'_>,
 ) -> Result<Spanned<Translation>, Diagnostic> {

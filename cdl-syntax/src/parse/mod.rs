@@ -9,7 +9,7 @@ mod cursor;
 mod embedded;
 mod map;
 mod outline;
-mod path;
+mod parts;
 mod qualifier;
 mod reader;
 pub(crate) mod scan;
@@ -17,7 +17,10 @@ mod structure;
 pub(crate) mod tokens;
 mod values;
 
+pub(crate) use cursor::quote;
 pub(crate) use embedded::read_embedded;
+pub(crate) use structure::{MAX_SCOPE_DEPTH, scopes_too_deep};
+pub(crate) use values::{MAX_TEMPLATE_DEPTH, templates_too_deep};
 
 use crate::{Capture, Diagnostic, Document, ErrorKind, ParseError, Span};
 

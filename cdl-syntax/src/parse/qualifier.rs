@@ -12,9 +12,10 @@ use super::cursor::{Cursor, LineForm};
 use super::tokens::{Input, Step, is_name_char, keyword, verbatim};
 use super::values::template;
 use crate::ast::{Qualifier, Trigger};
+use crate::print::Raw;
 use crate::{Diagnostic, ErrorKind, Span, Spanned};
 
-const IF: LineForm = LineForm {
+pub(super) const IF: LineForm = LineForm {
     kind: ErrorKind::When,
     hint: "write, for example, when removed if `status == \"open\"`",
 };
@@ -27,7 +28,7 @@ const AT: LineForm = LineForm {
     hint: "write, for example, when `status == \"open\"` at `due | timestamp`",
 };
 
-fn word(input: Input<'_>) -> Step<'_, &'static str> {
+pub(super) fn word(input: Input<'_>) -> Step<'_, &'static str> {
     alt((keyword("if"), keyword("for"), keyword("at"))).parse(input)
 }
 
@@ -43,26 +44,36 @@ pub(super) fn qualifier(
     let Some(word) = cursor.eat(word)? else {
         return without_trigger(cursor, trigger).map_or(Ok(None), Err);
     };
-    let qualifier = match (word.value, &trigger.value) {
+    match (word.value, &trigger.value) {
         ("if", Trigger::Guard(_) | Trigger::Becomes(_)) => {
             let error = IF.error(word.span, "`if` cannot follow a guard");
-            return Err(error.with_hint("join the two conditions in one guard, with `&&`"));
+            Err(error.with_hint("join the two conditions in one guard, with `&&`"))
         }
-        ("if", _) => {
+        ("if", _) | (_, Trigger::Guard(_)) => after_word(cursor, word).map(Some),
+        _ => Err(needs_guard(word.value, word.span)),
+    }
+}
+
+/// Reads on from just after `if`, `for` or `at`.
+pub(super) fn after_word(
+    cursor: &mut Cursor<'_>,
+    word: Spanned<&str>,
+) -> Result<Spanned<Qualifier>, Diagnostic> {
+    let qualifier = match word.value {
+        "if" => {
             *cursor = cursor.with_form(IF);
             Qualifier::If(cursor.expect(template, "a guard in backticks")?.value)
         }
-        ("for", Trigger::Guard(_)) => {
+        "for" => {
             *cursor = cursor.with_form(FOR);
             Qualifier::For(cursor.expect(duration, "a duration")?.value)
         }
-        (_, Trigger::Guard(_)) => {
+        _ => {
             *cursor = cursor.with_form(AT);
             Qualifier::At(cursor.expect(template, "a time in backticks")?.value)
         }
-        _ => return Err(needs_guard(word.value, word.span)),
     };
-    Ok(Some(Spanned::new(qualifier, cursor.span_from(word.span))))
+    Ok(Spanned::new(qualifier, cursor.span_from(word.span)))
 }
 
 /// In `when for 2d` the word reads as a field, but more follows it.
@@ -70,7 +81,7 @@ fn without_trigger(cursor: &Cursor<'_>, trigger: &Spanned<Trigger>) -> Option<Di
     if cursor.at_end() {
         return None;
     }
-    match trigger.to_string().as_str() {
+    match Raw(&trigger.value).to_string().as_str() {
         "if" => Some(IF.error(trigger.span, "`if` needs a trigger before it")),
         word @ ("for" | "at") => Some(needs_guard(word, trigger.span)),
         _ => None,

@@ -49,7 +49,7 @@ pub(crate) fn comment_start(text: &str) -> Option<usize> {
 }
 
 /// The length of the group that `text` starts with, both brackets included.
-pub(super) fn group_length(text: &str) -> Option<usize> {
+pub(crate) fn group_length(text: &str) -> Option<usize> {
     outer_bytes(text)
         .next()
         .filter(|&(_, byte)| byte == b')')

@@ -16,12 +16,12 @@ use super::tokens::{field, keyword, line_end, name, path, spanned, verbatim};
 use super::values::identity;
 use crate::ast::{
     Capture, Directive, Document, ExactNumbers, Identity, Key, Path, Scope, ScopeKind, Setting,
-    Source,
+    Source, Trivia,
 };
 use crate::{Diagnostic, ErrorKind, Span, Spanned};
 
 /// How deep `children` and `nested` blocks may stand within one another.
-const MAX_SCOPE_DEPTH: usize = 16;
+pub(crate) const MAX_SCOPE_DEPTH: usize = 16;
 
 const TOP_LEVEL: LineForm = LineForm {
     kind: ErrorKind::UnknownDirective,
@@ -43,7 +43,7 @@ const SOURCE: LineForm = LineForm {
     kind: ErrorKind::Source,
     hint: "write `source kind`, with settings such as `poll 5m` indented under it",
 };
-const KEY: LineForm = LineForm {
+pub(super) const KEY: LineForm = LineForm {
     kind: ErrorKind::Key,
     hint: "write `key path`",
 };
@@ -113,12 +113,12 @@ pub(super) fn capture(
 
 /// Where a capture has the directives that it may have once.
 #[derive(Default)]
-struct OnceOnly {
+pub(super) struct OnceOnly {
     source: Option<Span>,
     key: Option<Span>,
 }
 
-fn directive(
+pub(super) fn directive(
     reader: &mut Reader<'_>,
     line: &Line<'_>,
     seen: &mut OnceOnly,
@@ -164,7 +164,7 @@ fn source(reader: &mut Reader<'_>, mut cursor: Cursor<'_>) -> Result<Spanned<Sou
     }))
 }
 
-fn setting(
+pub(super) fn setting(
     reader: &mut Reader<'_>,
     line: &Line<'_>,
     kind: &str,
@@ -175,7 +175,7 @@ fn setting(
     };
     let mut cursor = Cursor::new(line, SETTING);
     let word = cursor.expect(name, "a setting's name")?;
-    cursor.expect_space()?;
+    let is_joined = cursor.is_joined();
     // These two take names and not free text, so a comment may follow.
     let names = match (kind, word.as_str()) {
         ("events", "from" | "sequence") => {
@@ -188,12 +188,19 @@ fn setting(
     reader.leaf(cursor, |trivia| Setting {
         name: word,
         text,
+        is_joined,
         trivia,
     })
 }
 
 fn key(reader: &mut Reader<'_>, mut cursor: Cursor<'_>) -> Result<Spanned<Key>, Diagnostic> {
     cursor.expect_space()?;
+    let key = key_value(&mut cursor);
+    reader.leaf(cursor, |trivia| Key { trivia, ..key })
+}
+
+/// What follows the word `key`, which may be any text.
+pub(super) fn key_value(cursor: &mut Cursor<'_>) -> Key {
     let source_id = terminated(keyword("$eventSourceId"), line_end);
     let words = (
         space1,
@@ -214,11 +221,11 @@ fn key(reader: &mut Reader<'_>, mut cursor: Cursor<'_>) -> Result<Spanned<Key>, 
     } else {
         (cursor.remainder().map(Identity::Other), false)
     };
-    reader.leaf(cursor, |trivia| Key {
+    Key {
         identity,
         is_event_source,
-        trivia,
-    })
+        trivia: Trivia::default(),
+    }
 }
 
 fn children(
@@ -250,6 +257,12 @@ fn nested(
     scope(reader, cursor, path, ScopeKind::Nested, depth)
 }
 
+pub(crate) fn scopes_too_deep(span: Span) -> Diagnostic {
+    let message = format!("blocks are nested more than {MAX_SCOPE_DEPTH} deep");
+    let error = ErrorKind::Limit.error(span, message);
+    error.with_hint("a path passes several objects in one block, as in `nested a.b.c`")
+}
+
 fn scope(
     reader: &mut Reader<'_>,
     cursor: Cursor<'_>,
@@ -258,11 +271,7 @@ fn scope(
     depth: usize,
 ) -> Result<Spanned<Scope>, Diagnostic> {
     if depth > MAX_SCOPE_DEPTH {
-        let message = format!("blocks are nested more than {MAX_SCOPE_DEPTH} deep");
-        let error = ErrorKind::Limit.error(cursor.line().whole(), message);
-        return Err(
-            error.with_hint("a path passes several objects in one block, as in `nested a.b.c`")
-        );
+        return Err(scopes_too_deep(cursor.line().whole()));
     }
     let header = reader.header(cursor)?;
     let (mut own_map, mut first_map) = (None, None);

@@ -43,7 +43,7 @@ pub(super) fn invalid(form: LineForm, text: Input<'_>, message: &str) -> nom::Er
     nom::Err::Failure(Fault::Invalid(form.error(span_of(text), message)))
 }
 
-fn span_of(text: Input<'_>) -> Span {
+pub(super) fn span_of(text: Input<'_>) -> Span {
     text.extra
         .span(text.location_offset()..text.location_offset() + text.len())
 }
@@ -72,7 +72,7 @@ fn is_name_start(c: char) -> bool {
     c == '_' || unicode_ident::is_xid_start(c)
 }
 
-pub(super) fn is_name_char(c: char) -> bool {
+pub(crate) fn is_name_char(c: char) -> bool {
     unicode_ident::is_xid_continue(c)
 }
 

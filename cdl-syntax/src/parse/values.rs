@@ -11,14 +11,14 @@ use nom::{Input as _, Parser};
 use super::cursor::LineForm;
 use super::scan::{comment_start, group_length, hole_length, starts_comment};
 use super::tokens::{
-    Input, MISMATCH, Step, constant, field, invalid, keyword, line_end, number, path, segment,
-    spanned, string, unclosed_string, verbatim,
+    Fault, Input, MISMATCH, Step, constant, field, invalid, keyword, line_end, number, path,
+    segment, span_of, spanned, string, unclosed_string, verbatim,
 };
-use crate::ErrorKind;
 use crate::ast::{Identity, Literal, Template, TemplatePart, Value};
+use crate::{Diagnostic, ErrorKind, Span};
 
 /// How deep templates may stand within templates.
-const MAX_TEMPLATE_DEPTH: usize = 16;
+pub(crate) const MAX_TEMPLATE_DEPTH: usize = 16;
 
 /// A mapping's value, which runs to the comment or the end of the line.
 pub(super) fn mapping_source(input: Input<'_>) -> Step<'_, Value> {
@@ -88,14 +88,10 @@ fn nested_template(input: Input<'_>, depth: usize) -> Step<'_, Template> {
         kind: ErrorKind::Template,
         hint: "end it with a backtick on the same line",
     };
-    const TOO_DEEP: LineForm = LineForm {
-        kind: ErrorKind::Limit,
-        hint: "give the inner template a name in `map`",
-    };
     let (inside, _) = char('`').parse(input)?;
     if depth > MAX_TEMPLATE_DEPTH {
-        let message = format!("templates are nested more than {MAX_TEMPLATE_DEPTH} deep");
-        return Err(invalid(TOO_DEEP, input.take(1), &message));
+        let error = templates_too_deep(span_of(input.take(1)));
+        return Err(nom::Err::Failure(Fault::Invalid(error)));
     }
     let part = alt((|input| hole(input, depth), template_text));
     let (rest, (source, parts)) = consumed(many0(spanned(part))).parse(inside)?;
@@ -109,6 +105,12 @@ fn nested_template(input: Input<'_>, depth: usize) -> Step<'_, Template> {
             parts,
         },
     ))
+}
+
+pub(crate) fn templates_too_deep(span: Span) -> Diagnostic {
+    let message = format!("templates are nested more than {MAX_TEMPLATE_DEPTH} deep");
+    let error = ErrorKind::Limit.error(span, message);
+    error.with_hint("give the inner template a name in `map`")
 }
 
 fn template_text(input: Input<'_>) -> Step<'_, TemplatePart> {

@@ -2,34 +2,40 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::Raw;
 use crate::Spanned;
 use crate::ast::{
     Append, Capture, Comment, Directive, Document, ExactNumbers, Map, MapEntry, MapOperation,
-    Mapping, Scope, ScopeKind, Source, Split, Trivia,
+    Mapping, Scope, ScopeKind, Setting, Source, Split, Translation, Trivia,
 };
 
 /// A left side that is wider than this does not push its neighbours out.
 const WIDEST_ALIGNED: usize = 32;
 
-/// The formatted source, comments included.
-impl Display for Document {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut printer = Printer { f, depth: 0 };
-        printer.numbers(self.numbers.as_deref())?;
-        self.captures
-            .iter()
-            .try_for_each(|capture| printer.capture(capture))?;
-        printer.comments(&self.closing)
-    }
+macro_rules! blocks {
+    ($($node:ty => $method:ident,)*) => {$(
+        impl Display for Raw<'_, $node> {
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                Printer { f, depth: 0 }.$method(self.0)
+            }
+        }
+    )*};
 }
 
-/// The formatted source, comments included.
-impl Display for Capture {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut printer = Printer { f, depth: 0 };
-        printer.numbers(self.numbers.as_deref())?;
-        printer.capture(self)
-    }
+blocks! {
+    Document => document,
+    Capture => lone_capture,
+    Directive => directive,
+    Source => source,
+    Setting => setting,
+    Map => map,
+    MapOperation => operation,
+    MapEntry => entry,
+    Translation => translation,
+    Split => split,
+    Append => append,
+    Mapping => mapping,
+    Scope => scope,
 }
 
 struct Printer<'a, 'f> {
@@ -40,11 +46,41 @@ struct Printer<'a, 'f> {
 /// A line of the form `left sign right`.
 struct Row<'a> {
     left: String,
-    right: &'a dyn Display,
+    right: String,
     trivia: &'a Trivia,
 }
 
+impl<'a> Row<'a> {
+    fn of_mapping(mapping: &'a Mapping) -> Self {
+        Row {
+            left: mapping.target.to_string(),
+            right: Raw(&mapping.source.value).to_string(),
+            trivia: &mapping.trivia,
+        }
+    }
+
+    fn of_translation(translation: &'a Translation) -> Self {
+        Row {
+            left: Raw(&translation.from.value).to_string(),
+            right: Raw(&translation.to.value).to_string(),
+            trivia: &translation.trivia,
+        }
+    }
+}
+
 impl Printer<'_, '_> {
+    fn document(&mut self, document: &Document) -> fmt::Result {
+        self.numbers(document.numbers.as_deref())?;
+        let mut captures = document.captures.iter();
+        captures.try_for_each(|capture| self.capture(capture))?;
+        self.comments(&document.closing)
+    }
+
+    fn lone_capture(&mut self, capture: &Capture) -> fmt::Result {
+        self.numbers(capture.numbers.as_deref())?;
+        self.capture(capture)
+    }
+
     fn numbers(&mut self, line: Option<&ExactNumbers>) -> fmt::Result {
         line.map_or(Ok(()), |line| self.leaf("numbers exact", &line.trivia))
     }
@@ -65,7 +101,7 @@ impl Printer<'_, '_> {
     fn directive(&mut self, directive: &Directive) -> fmt::Result {
         match directive {
             Directive::Source(source) => self.source(source),
-            Directive::Key(key) => self.line_value("key", &key.to_string(), &key.trivia),
+            Directive::Key(key) => self.line_value("key", &Raw(key).to_string(), &key.trivia),
             Directive::Map(map) => self.map(map),
             Directive::Append(append) => self.append(append),
             Directive::Scope(scope) => self.scope(scope),
@@ -78,11 +114,20 @@ impl Printer<'_, '_> {
             &source.trivia,
             |printer| {
                 let mut settings = source.settings.iter();
-                settings.try_for_each(|setting| {
-                    printer.line_value(&setting.name, &setting.text, &setting.trivia)
-                })
+                settings.try_for_each(|setting| printer.setting(setting))
             },
         )
+    }
+
+    fn setting(&mut self, setting: &Setting) -> fmt::Result {
+        let Setting {
+            name, text, trivia, ..
+        } = setting;
+        if setting.is_joined {
+            self.leaf(format_args!("{name}{text}"), trivia)
+        } else {
+            self.line_value(name, text, trivia)
+        }
     }
 
     fn line_value(&mut self, word: impl Display, text: &str, trivia: &Trivia) -> fmt::Result {
@@ -94,11 +139,15 @@ impl Printer<'_, '_> {
         self.block("map", &map.trivia, |printer| {
             map.operations
                 .iter()
-                .try_for_each(|operation| match &operation.value {
-                    MapOperation::Entry(entry) => printer.entry(entry),
-                    MapOperation::Split(split) => printer.split(split),
-                })
+                .try_for_each(|operation| printer.operation(operation))
         })
+    }
+
+    fn operation(&mut self, operation: &MapOperation) -> fmt::Result {
+        match operation {
+            MapOperation::Entry(entry) => self.entry(entry),
+            MapOperation::Split(split) => self.split(split),
+        }
     }
 
     fn entry(&mut self, entry: &MapEntry) -> fmt::Result {
@@ -115,18 +164,11 @@ impl Printer<'_, '_> {
             ""
         };
         self.block(
-            format_args!("{root}{target} = {source}{word}"),
+            format_args!("{root}{target} = {}{word}", Raw(&source.value)),
             trivia,
             |printer| {
                 let rows = translate.iter().flatten();
-                printer.aligned(
-                    "=>",
-                    rows.map(|row| Row {
-                        left: row.from.to_string(),
-                        right: &row.to,
-                        trivia: &row.trivia,
-                    }),
-                )
+                printer.aligned("=>", rows.map(|row| Row::of_translation(row)))
             },
         )
     }
@@ -139,7 +181,7 @@ impl Printer<'_, '_> {
             trivia,
         } = split;
         self.block(
-            format_args!("split {source} by {separator}"),
+            format_args!("split {} by {separator}", Raw(&source.value)),
             trivia,
             |printer| {
                 targets
@@ -155,13 +197,15 @@ impl Printer<'_, '_> {
             &append.trivia,
             |printer| {
                 for tag in &append.tags {
-                    printer.leaf(format_args!("tag {}", tag.source), &tag.trivia)?;
+                    printer.leaf(format_args!("tag {}", Raw(&tag.value)), &tag.trivia)?;
                 }
                 let mappings = |printer: &mut Self| printer.mappings(&append.mappings);
                 match &append.when {
-                    Some(when) => {
-                        printer.block(format_args!("when {when}"), &when.trivia, mappings)
-                    }
+                    Some(when) => printer.block(
+                        format_args!("when {}", Raw(&when.value)),
+                        &when.trivia,
+                        mappings,
+                    ),
                     None => mappings(printer),
                 }
             },
@@ -169,21 +213,25 @@ impl Printer<'_, '_> {
     }
 
     fn mappings(&mut self, mappings: &[Spanned<Mapping>]) -> fmt::Result {
-        let rows = mappings.iter();
-        self.aligned(
-            "=",
-            rows.map(|row| Row {
-                left: row.target.to_string(),
-                right: &row.source,
-                trivia: &row.trivia,
-            }),
-        )
+        self.aligned("=", mappings.iter().map(|row| Row::of_mapping(row)))
+    }
+
+    fn mapping(&mut self, mapping: &Mapping) -> fmt::Result {
+        self.aligned("=", [Row::of_mapping(mapping)].into_iter())
+    }
+
+    fn translation(&mut self, translation: &Translation) -> fmt::Result {
+        self.aligned("=>", [Row::of_translation(translation)].into_iter())
     }
 
     fn scope(&mut self, scope: &Scope) -> fmt::Result {
         let header = match &scope.kind {
             ScopeKind::Children(identity) => {
-                format!("children {} identified by {identity}", scope.path)
+                format!(
+                    "children {} identified by {}",
+                    scope.path,
+                    Raw(&identity.value)
+                )
             }
             ScopeKind::Nested => format!("nested {}", scope.path),
         };

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use super::Raw;
 use crate::Spanned;
 use crate::ast::{
-    Identity, Key, Literal, Name, Path, Pattern, Qualifier, Spelling, Template, Text, Trigger,
-    Value, When,
+    Comment, Identity, Key, Literal, Name, Path, Pattern, Qualifier, Spelling, Tag, Template, Text,
+    Trigger, Value, When,
 };
 use crate::parse::tokens::is_name;
 
@@ -79,9 +80,9 @@ fn write_joined(f: &mut Formatter<'_>, paths: &[Spanned<Path>], joiner: &str) ->
         .try_for_each(|(index, path)| write!(f, "{}{path}", if index == 0 { "" } else { joiner }))
 }
 
-impl Display for Literal {
+impl Display for Raw<'_, Literal> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
+        match self.0 {
             Literal::Null => f.write_str("null"),
             Literal::Bool(value) => value.fmt(f),
             Literal::Number(digits) => digits.fmt(f),
@@ -90,18 +91,18 @@ impl Display for Literal {
     }
 }
 
-impl Display for Pattern {
+impl Display for Raw<'_, Pattern> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
+        match self.0 {
             Pattern::Any => f.write_char('*'),
-            Pattern::Literal(literal) => literal.fmt(f),
+            Pattern::Literal(literal) => Raw(literal).fmt(f),
         }
     }
 }
 
-impl Display for Identity {
+impl Display for Raw<'_, Identity> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
+        match self.0 {
             Identity::Fields(paths) => write_joined(f, paths, ", "),
             Identity::Member => f.write_str("$member"),
             Identity::Itself => f.write_char('$'),
@@ -111,10 +112,10 @@ impl Display for Identity {
     }
 }
 
-impl Display for Value {
+impl Display for Raw<'_, Value> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Value::Literal(literal) => literal.fmt(f),
+        match self.0 {
+            Value::Literal(literal) => Raw(literal).fmt(f),
             Value::Path(path) => path.fmt(f),
             Value::Previous(segments) => write_path(f, "$previous", segments),
             Value::Parent(segments) => write_path(f, "$parent", segments),
@@ -123,61 +124,77 @@ impl Display for Value {
             Value::Member => f.write_str("$member"),
             Value::Context(segments) => write_path(f, "$context", segments),
             Value::Env(name) => write!(f, "$env.{name}"),
-            Value::Template(template) => template.fmt(f),
+            Value::Template(template) => Raw(template).fmt(f),
             Value::Expression(text) => text.fmt(f),
         }
     }
 }
 
 /// Its verbatim source, in backticks.
-impl Display for Template {
+impl Display for Raw<'_, Template> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.source)
+        write!(f, "`{}`", self.0.source)
     }
 }
 
-impl Display for Trigger {
+impl Display for Raw<'_, Trigger> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
+        match self.0 {
             Trigger::Added => f.write_str("added"),
             Trigger::Removed => f.write_str("removed"),
             Trigger::Any(paths) => write_joined(f, paths, " or "),
             Trigger::All(paths) => write_joined(f, paths, " and "),
-            Trigger::Transition { path, from, to } => write!(f, "{path} from {from} to {to}"),
-            Trigger::Guard(guard) => guard.fmt(f),
-            Trigger::Becomes(guard) => write!(f, "becomes {guard}"),
+            Trigger::Transition { path, from, to } => {
+                write!(f, "{path} from {} to {}", Raw(&from.value), Raw(&to.value))
+            }
+            Trigger::Guard(guard) => Raw(guard).fmt(f),
+            Trigger::Becomes(guard) => write!(f, "becomes {}", Raw(guard)),
         }
     }
 }
 
-impl Display for Qualifier {
+impl Display for Raw<'_, Qualifier> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Qualifier::If(guard) => write!(f, "if {guard}"),
+        match self.0 {
+            Qualifier::If(guard) => write!(f, "if {}", Raw(guard)),
             Qualifier::For(duration) => write!(f, "for {duration}"),
-            Qualifier::At(time) => write!(f, "at {time}"),
+            Qualifier::At(time) => write!(f, "at {}", Raw(time)),
         }
     }
 }
 
 /// What follows the word `when`.
-impl Display for When {
+impl Display for Raw<'_, When> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.trigger.fmt(f)?;
-        self.qualifier
+        Raw(&self.0.trigger.value).fmt(f)?;
+        self.0
+            .qualifier
             .iter()
-            .try_for_each(|qualifier| write!(f, " {qualifier}"))
+            .try_for_each(|qualifier| write!(f, " {}", Raw(&qualifier.value)))
     }
 }
 
 /// What follows the word `key`.
-impl Display for Key {
+impl Display for Raw<'_, Key> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let words = if self.is_event_source {
+        let words = if self.0.is_event_source {
             " is event source"
         } else {
             ""
         };
-        write!(f, "{}{words}", self.identity)
+        write!(f, "{}{words}", Raw(&self.0.identity.value))
+    }
+}
+
+/// What follows the word `tag`.
+impl Display for Raw<'_, Tag> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Raw(&self.0.source.value).fmt(f)
+    }
+}
+
+impl Display for Raw<'_, Comment> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.text.fmt(f)
     }
 }

@@ -30,7 +30,6 @@ fn each_mistake_in_a_capture_gives_one_error() {
         ("source", "source", ""),
         ("source api now", "source", "now"),
         ("source api\n>5m", "setting", "5m"),
-        ("source api\n>max-removed 5%", "setting", "-"),
         ("source api\nsource file\n>path x", "repeated", "source"),
         ("key a\nkey b", "repeated", "key"),
         ("key:id", "key", ":"),
@@ -242,6 +241,7 @@ fn doubtful_text_gives_a_warning() {
             "comment_in_value",
             "# often",
         ),
+        ("source api\n>max-removed 5%", "joined_setting", "-"),
         ("key id // the order", "comment_in_value", "// the order"),
         ("map\n>split a by \"\\t\"", "literal_backslash", "\"\\t\""),
         (

@@ -1,12 +1,17 @@
 //! Tests of the parser, the printer and the warnings, through the public API.
 
+#[cfg(feature = "serde")]
+mod any_tree;
+mod built;
 mod diagnostics;
 mod embedded;
 mod format;
 mod outside;
+mod parts;
 mod round_trip;
 mod scale;
 mod tree;
+mod visitors;
 
 use cdl_syntax::{Capture, Span, parse_capture};
 

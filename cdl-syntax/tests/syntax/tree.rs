@@ -34,6 +34,7 @@ fn value(of: &Value) -> String {
     let part = |part: &Spanned<TemplatePart>| match &part.value {
         TemplatePart::Text(text) => text.clone(),
         TemplatePart::Hole { value: inner, .. } => format!("<{}>", value(inner)),
+        other => panic!("{other:?}"),
     };
     match of {
         Value::Literal(constant) => literal(constant),
@@ -54,6 +55,7 @@ fn value(of: &Value) -> String {
             template.parts.iter().map(part).collect::<String>()
         ),
         Value::Expression(text) => format!("expression({text})"),
+        other => panic!("{other:?}"),
     }
 }
 
@@ -130,6 +132,7 @@ fn triggers() {
     let pattern = |pattern: &Pattern| match pattern {
         Pattern::Any => "any".to_owned(),
         Pattern::Literal(constant) => literal(constant),
+        other => panic!("{other:?}"),
     };
     for (written, expected) in [
         ("added # new", "added"),
@@ -211,6 +214,7 @@ fn no_word_is_reserved() {
         .map(|operation| match &operation.value {
             MapOperation::Entry(entry) => (value(&entry.source), entry.translate.is_some()),
             MapOperation::Split(split) => (value(&split.source), false),
+            other => panic!("{other:?}"),
         })
         .collect();
     let expected = [

@@ -126,11 +126,9 @@ pub(super) fn rooted(path: &[impl AsRef<str>]) -> String {
 /// Like [`rooted`], but without `$.` where that means the same.
 pub(super) fn bare(path: &[String]) -> String {
     let rooted = path.first().is_none_or(|first| is_among(first, KEYWORDS));
-    ast::Path {
-        rooted,
-        ..ast::Path::from_fields(path)
-    }
-    .to_string()
+    let mut path = ast::Path::from_fields(path);
+    path.rooted = rooted;
+    path.to_string()
 }
 
 /// The parts of a key.
