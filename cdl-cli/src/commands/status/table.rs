@@ -34,7 +34,7 @@ pub(super) fn run(args: &Args, now: Timestamp) -> Result {
     if captures.is_empty() {
         let file = config.path().display();
         return Err(Failure::Invalid(format!(
-            "the `captures` of {file} finds no file"
+            "{file} lists no capture; name a STATE, or list them there, as in `captures = [\"*.cdl\"]`"
         )));
     }
     let rows: Vec<Row> = captures

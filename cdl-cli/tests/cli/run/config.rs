@@ -75,3 +75,11 @@ fn a_listed_capture_runs_as_it_is_deployed_unless_flags_say_otherwise() {
     assert!(run("unlisted.cdl 1.json --context tenant=west").contains("west"));
     assert!(sandbox.path("unlisted.db").exists());
 }
+
+#[test]
+fn status_says_what_to_do_where_no_capture_is_listed() {
+    let sandbox = Sandbox::new(&[("cdl.toml", "sinks.chat.to = '-'")]);
+    cdl(&sandbox, "status")
+        .exits(1)
+        .says("cdl.toml lists no capture; name a STATE");
+}
