@@ -21,7 +21,9 @@ struct AsBytes(Vec<Vec<u8>>);
 
 impl Staging for AsBytes {
     fn push(&mut self, batch: Batch) -> Result<(), StateError> {
-        batch.write(self.0.push_mut(Vec::new()));
+        let mut bytes = Vec::new();
+        batch.write(&mut bytes);
+        self.0.push(bytes);
         Ok(())
     }
 

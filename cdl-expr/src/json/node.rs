@@ -196,10 +196,8 @@ impl<'a> Node<'a> {
     #[inline]
     fn contents(self, container: Kind) -> (&'a Document<'a>, &'a [Token], usize) {
         let Node { document, token } = self;
-        let own = document
-            .tokens
-            .element_offset(token)
-            .expect("the token is the document's");
+        let own = (std::ptr::from_ref(token).addr() - document.tokens.as_ptr().addr())
+            / size_of::<Token>();
         let end = if token.kind == container {
             token.next as usize
         } else {

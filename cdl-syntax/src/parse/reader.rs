@@ -108,9 +108,8 @@ impl<'s> Reader<'s> {
     ) {
         let mut level = None;
         let mut after_tab = false;
-        while let Some(line) = self
-            .code
-            .pop_front_if(|line| line.has_tab || line.indent >= least)
+        while let Some(line) =
+            pop_front_if(&mut self.code, |line| line.has_tab || line.indent >= least)
         {
             if line.has_tab {
                 self.errors.push(tab_error(&line));
@@ -143,11 +142,8 @@ impl<'s> Reader<'s> {
     }
 
     fn skip_deeper_than(&mut self, indent: usize) {
-        while self
-            .code
-            .pop_front_if(|line| !line.has_tab && line.indent > indent)
-            .is_some()
-        {}
+        while pop_front_if(&mut self.code, |line| !line.has_tab && line.indent > indent).is_some() {
+        }
     }
 
     fn close(&mut self, header: Header) -> Spanned<Trivia> {
@@ -157,10 +153,10 @@ impl<'s> Reader<'s> {
             mut trivia,
         } = header;
         let next = self.code.front();
-        let closes = |comment: &mut Line<'_>| {
+        let closes = |comment: &Line<'_>| {
             comment.indent > indent && next.is_none_or(|next| comment.is_before(next))
         };
-        while let Some(comment) = self.comments.pop_front_if(closes) {
+        while let Some(comment) = pop_front_if(&mut self.comments, closes) {
             self.text_end = comment.whole().end;
             trivia.closing.push(comment.into_comment());
         }
@@ -174,17 +170,22 @@ impl<'s> Reader<'s> {
     }
 
     fn comments_above(&mut self, line: &Line<'_>) -> Vec<Comment> {
-        std::iter::from_fn(|| {
-            self.comments
-                .pop_front_if(|comment| comment.is_before(line))
-        })
-        .map(Line::into_comment)
-        .collect()
+        std::iter::from_fn(|| pop_front_if(&mut self.comments, |comment| comment.is_before(line)))
+            .map(Line::into_comment)
+            .collect()
     }
 
     pub(super) fn remaining_comments(&mut self) -> Vec<Comment> {
         self.comments.drain(..).map(Line::into_comment).collect()
     }
+}
+
+/// `VecDeque` has this only from Rust 1.93 on.
+fn pop_front_if<T>(queue: &mut VecDeque<T>, wanted: impl FnOnce(&T) -> bool) -> Option<T> {
+    queue
+        .front()
+        .is_some_and(wanted)
+        .then(|| queue.pop_front())?
 }
 
 pub(super) fn tab_error(line: &Line<'_>) -> Diagnostic {
