@@ -131,6 +131,9 @@ impl Context {
 
     /// Supplies the random secret that a new state keys its fingerprints with. Without it, the
     /// secret comes from where `HashMap` gets its keys. A state that has one keeps it.
+    ///
+    /// `wasm32-unknown-unknown` has no randomness, so there a new state without a secret is
+    /// [`ErrorKind::MissingValue`].
     #[must_use]
     pub fn with_secret(mut self, secret: [u8; 16]) -> Self {
         self.secret = Some(u128::from_le_bytes(secret));

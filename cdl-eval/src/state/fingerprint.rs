@@ -1,8 +1,37 @@
 //! Keyed hashes of items and keys.
 
+use std::hash::{BuildHasher, RandomState};
+
 use twox_hash::XxHash3_128;
 
 use crate::item::Identity;
+use crate::{Context, Error, ErrorKind};
+
+/// On these targets the standard library has no source of randomness, and gives `HashMap` the same
+/// keys in every process.
+const LACKS_RANDOMNESS: bool = cfg!(any(
+    all(target_family = "wasm", target_os = "unknown"),
+    target_os = "vexos",
+    target_os = "xous",
+));
+
+/// The secret of a new state: the host's, or else a random one. It is never one that can be guessed.
+pub(super) fn new_secret(context: &Context) -> Result<u128, Error> {
+    match context.secret {
+        Some(secret) => Ok(secret),
+        None if LACKS_RANDOMNESS => Err(Error::new(
+            ErrorKind::MissingValue,
+            "a new state needs a random secret, and this target has no randomness",
+        )
+        .with_hint(
+            "give `Context::with_secret` 16 bytes from `crypto.getRandomValues` or the like",
+        )),
+        None => {
+            let half = |half: u8| u128::from(RandomState::new().hash_one(half));
+            Ok(half(0) << 64 | half(1))
+        }
+    }
+}
 
 /// XXH3-128 under a secret that is drawn from the state's secret and a purpose. The same bytes
 /// under another CSV header have another purpose, and so another fingerprint.

@@ -1,11 +1,10 @@
 //! The state's head: a JSON object that says whose state it is and how far it has got.
 
-use std::hash::{BuildHasher, RandomState};
-
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::agenda::Outlook;
+use super::fingerprint::new_secret;
 use super::{ItemId, State};
 use crate::error::quote;
 use crate::{Context, Error, ErrorKind, Plan};
@@ -66,7 +65,7 @@ impl Head {
     /// Reads the head that `plan` is to go on from, or makes the first one.
     pub(crate) fn open(text: Option<&str>, plan: &Plan, context: &Context) -> Result<Head, Error> {
         let Some(text) = text else {
-            return Ok(Head::first(plan, context));
+            return Ok(Head::first(plan, new_secret(context)?));
         };
         let head = Head::decode(text)?;
         let difference = if head.capture != plan.name() {
@@ -97,17 +96,13 @@ impl Head {
             ))
     }
 
-    fn first(plan: &Plan, context: &Context) -> Head {
-        let secret = match context.secret {
-            Some(secret) => [secret as u64, (secret >> 64) as u64],
-            None => [0, 1].map(|half| RandomState::new().hash_one(half)),
-        };
+    fn first(plan: &Plan, secret: u128) -> Head {
         Head {
             format: FORMAT,
             generation: 0,
             capture: plan.name().to_owned(),
             key: plan.key_definition().to_owned(),
-            secret,
+            secret: [secret as u64, (secret >> 64) as u64],
             items: 0,
             next_id: 0,
             index: None,
