@@ -47,7 +47,7 @@ pub struct Setting {
 }
 
 /// A character that no argument and no query can hold.
-#[cfg(any(feature = "command", feature = "sql"))]
+#[cfg(any(feature = "command", feature = "postgres"))]
 pub(crate) const HOLE: char = '\0';
 
 #[derive(Clone)]
@@ -241,7 +241,7 @@ impl Setting {
     }
 
     /// The value as it was written, with a [`HOLE`] in the place of each of its `variables`.
-    #[cfg(any(feature = "command", feature = "sql"))]
+    #[cfg(any(feature = "command", feature = "postgres"))]
     pub(crate) fn with_holes(&self) -> String {
         let (mut text, mut done) = (String::new(), 0);
         for (bytes, _) in env_references(&self.written) {
@@ -309,7 +309,7 @@ pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a duration above zero, such as `30s` or `5m`")
 }
 
-#[cfg(any(feature = "command", feature = "http", feature = "sql"))]
+#[cfg(any(feature = "command", feature = "http", feature = "postgres"))]
 pub(crate) fn size(text: &str) -> Result<usize, &'static str> {
     let bytes = cdl_eval::parse_size(text).and_then(|bytes| bytes.try_into().ok());
     bytes.ok_or("expected a size such as `500KB`, `20MB` or `2GB`")

@@ -72,6 +72,7 @@ impl Error {
         }))
     }
 
+    #[cfg(feature = "sqlite")]
     pub(crate) fn damaged(what: impl fmt::Display) -> Self {
         Error::new(
             ErrorKind::Damaged,

@@ -5,6 +5,8 @@ pub mod backend;
 mod delivery;
 mod error;
 mod log;
+mod side_files;
+#[cfg(feature = "sqlite")]
 mod sqlite;
 mod status;
 mod store;

@@ -1,5 +1,6 @@
 //! Reading and tidying a state, also while a run is using it.
 
+#[cfg(feature = "sqlite")]
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,6 +8,7 @@ use cdl_eval::{Context, Explanation, Plan, Snapshot, Summary};
 use cdl_time::Timestamp;
 
 use crate::backend::{Backend, Batch, Delivered, Lease, Reader, SinkRecord, Writer};
+#[cfg(feature = "sqlite")]
 use crate::sqlite::Database;
 use crate::{BadMessage, Error, ErrorKind, SinkStatus, Status};
 
@@ -44,6 +46,7 @@ pub struct Pruned {
 
 impl Log {
     /// Opens a state file, which must exist.
+    #[cfg(feature = "sqlite")]
     pub fn open(path: impl AsRef<Path>) -> Result<Log, Error> {
         Ok(Log::new(Database::open(path.as_ref())?))
     }

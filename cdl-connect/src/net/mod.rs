@@ -12,7 +12,7 @@ pub(crate) mod http;
 pub(crate) mod nats;
 #[cfg(feature = "http")]
 pub(crate) mod oauth;
-#[cfg(any(feature = "http", feature = "nats", feature = "sql"))]
+#[cfg(any(feature = "http", feature = "nats", feature = "postgres"))]
 pub(crate) mod tls;
 
 /// The one runtime on which the network sinks of this process keep their connections. It starts

@@ -8,11 +8,11 @@ mod events;
 mod file;
 mod git;
 mod message;
-#[cfg(any(feature = "command", feature = "http", feature = "sql"))]
+#[cfg(any(feature = "command", feature = "http", feature = "postgres"))]
 mod spool;
-#[cfg(any(feature = "command", feature = "sql"))]
+#[cfg(any(feature = "command", feature = "postgres"))]
 mod spooled;
-#[cfg(feature = "sql")]
+#[cfg(feature = "postgres")]
 mod sql;
 #[cfg(feature = "webhook")]
 mod webhook;
@@ -39,7 +39,7 @@ pub const CONNECTORS: &[Connector] = &[
     webhook::CONNECTOR,
     message::CONNECTOR,
     events::CONNECTOR,
-    #[cfg(feature = "sql")]
+    #[cfg(feature = "postgres")]
     sql::CONNECTOR,
     #[cfg(feature = "command")]
     command::CONNECTOR,

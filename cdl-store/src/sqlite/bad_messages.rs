@@ -6,8 +6,9 @@ use cdl_time::Timestamp;
 use rusqlite::Connection;
 
 use super::bytes::{Reader, put_bytes, put_step};
+use super::error::Error;
 use super::table::{BAD_MESSAGES, RowId, Sealed};
-use crate::{BadMessage, Error};
+use crate::BadMessage;
 
 fn last_id(db: &Connection) -> Result<RowId, Error> {
     let mut select = db.prepare_cached("SELECT coalesce(max(id), 0) FROM bad_messages")?;

@@ -6,7 +6,7 @@ use cdl_time::Timestamp;
 use lz4_flex::block::{self as lz4, CompressTable};
 use twox_hash::XxHash3_64;
 
-use crate::Error;
+use super::error::Error;
 
 /// Appends an unsigned LEB128 number.
 #[inline]

@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use super::bytes::{
     Reader, missing_row, put_bytes, put_compressed, put_number, runs, seal, unseal,
 };
-use crate::Error;
+use super::error::Error;
 
 /// A block is split at twice this size, and deleted when it is empty.
 const BLOCK_BYTES: usize = 1 << 10;

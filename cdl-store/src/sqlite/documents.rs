@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::malformed;
+use super::error::Error;
 use super::items::Queue;
 use super::table::{DOCUMENTS, RowId, Sealed};
-use crate::Error;
 use crate::backend::{Captured, Delivered};
 
 const CAPTURED: RowId = 1;

@@ -10,9 +10,9 @@ use cdl_time::Timestamp;
 use rusqlite::Connection;
 
 use super::bytes::{Reader, malformed, put_bytes, put_compressed, put_number, put_step, runs};
+use super::error::Error;
 use super::spread::spread;
 use super::table::{EVENTS, RowId, Sealed};
-use crate::Error;
 use crate::backend::{Batch, Part};
 
 const BLOCK_BYTES: usize = 48 << 10;

@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 
 use rusqlite::Connection;
 
+use super::error::Error;
 use super::table::{DOCUMENTS, RowId, Sealed};
-use crate::Error;
 
 const FIRST_ROW: RowId = 1000;
 

@@ -12,10 +12,10 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::{Reader, put_bytes, put_compressed, put_number, put_step, runs};
+use super::error::Error;
 use super::places::{self, Place, Places};
 use super::spread::spread;
 use super::table::{ITEMS, RowId, Sealed};
-use crate::Error;
 
 /// Reading one record decompresses its whole block, and a smaller block compresses worse.
 const BLOCK_BYTES: usize = 6 << 10;

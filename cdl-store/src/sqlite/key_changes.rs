@@ -7,7 +7,7 @@ use cdl_eval::ItemId;
 use rusqlite::Connection;
 
 use super::directory::{KEYS, encode_id};
-use crate::Error;
+use super::error::Error;
 
 /// The memory that waiting keys may take: this much, and some for each key of the commit.
 const SPARE_BYTES: usize = 16 << 20;

@@ -10,8 +10,9 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use super::side_files::{beside, private, remove, sync_folder_of};
+use super::files::{private, remove, sync_folder_of};
 use crate::backend::{Lease, Notice};
+use crate::side_files::beside;
 use crate::{Error, ErrorKind, LiveStatus};
 
 /// Room for a trouble, even if JSON escapes every character.

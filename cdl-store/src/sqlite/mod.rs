@@ -8,6 +8,7 @@ mod directory;
 mod documents;
 mod error;
 mod events;
+mod files;
 mod index;
 mod inputs;
 mod items;
@@ -17,9 +18,9 @@ mod open;
 mod places;
 mod reading;
 mod schema;
-mod side_files;
 mod spread;
 mod table;
+mod version;
 mod writing;
 
 use std::path::PathBuf;
@@ -27,7 +28,6 @@ use std::sync::Arc;
 
 pub(crate) use self::open::Database;
 use self::reading::Reading;
-pub(crate) use self::side_files::files_of;
 use self::writing::Writing;
 use crate::Error;
 use crate::backend::{Backend, Lease, Reader, Writer};

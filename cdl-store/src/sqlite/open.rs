@@ -15,12 +15,14 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::checkpoint::Checkpoint;
-use super::documents;
+use super::error::Error;
+use super::files::{private, remove, sync_folder_of};
 use super::lock::{self, RunLock};
 use super::schema::{self, APPLICATION_ID, FORMAT, PAGE_BYTES};
-use super::side_files::{SIDE_FILES, beside, private, remove, sync_folder_of};
+use super::{documents, version};
+use crate::ErrorKind;
 use crate::backend::{Lease, Notice};
-use crate::{Error, ErrorKind};
+use crate::side_files::{SIDE_FILES, beside};
 
 /// A writer looks this often for another's commit to end, and gives up after about two minutes.
 const BUSY_PAUSE: Duration = Duration::from_micros(500);
@@ -55,6 +57,7 @@ enum Source {
 impl Database {
     /// Opens a state that must exist, and takes no lock.
     pub(crate) fn open(path: &Path) -> Result<Self, Error> {
+        version::check()?;
         let path = existing(path)?.ok_or_else(|| {
             let message = format!("there is no state file at {}", path.display());
             Error::new(
@@ -68,6 +71,7 @@ impl Database {
 
     /// Opens or creates a state, and takes the lock that one run at a time may hold.
     pub(crate) fn open_locked(given: &Path) -> Result<Self, Error> {
+        version::check()?;
         let path = match existing(given)? {
             Some(path) => path,
             None => std::path::absolute(given).map_err(|cause| Error::at_path(given, cause))?,
@@ -92,6 +96,7 @@ impl Database {
     /// Copies what a state knows into memory. A missing state knows nothing.
     pub(crate) fn copy_of(path: &Path) -> Result<Self, Error> {
         static COPIES: AtomicU64 = AtomicU64::new(0);
+        version::check()?;
         let uri = format!(
             "file:/cdl-{}?vfs=memdb",
             COPIES.fetch_add(1, Ordering::Relaxed)
@@ -147,6 +152,12 @@ impl Database {
             .unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Runs a statement that has no parameters and gives no rows.
+    pub(super) fn execute(&self, statement: &str) -> Result<(), Error> {
+        self.sql().prepare_cached(statement)?.execute([])?;
+        Ok(())
+    }
+
     /// Says whether this connection's commits also copy a long write-ahead log into the file.
     pub(super) fn set_checkpoints(&self, wanted: bool) -> Result<(), Error> {
         let pages = match (wanted, self.is_frugal) {
@@ -160,6 +171,7 @@ impl Database {
     }
 
     fn connect(source: Arc<Source>) -> Result<Self, Error> {
+        #[allow(unused_mut, reason = "only a newer `rusqlite` needs it")]
         let mut connection = match &*source {
             Source::File { path, .. } => {
                 let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;

@@ -8,8 +8,8 @@ use cdl_eval::ItemId;
 use rusqlite::Connection;
 
 use super::bytes::{Reader, put_number, put_step};
+use super::error::Error;
 use super::table::{PLACES, RowId, Sealed};
-use crate::Error;
 
 /// How many consecutive ids share a row.
 const IDS_PER_ROW: usize = 256;

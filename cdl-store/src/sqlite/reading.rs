@@ -29,7 +29,7 @@ impl<'a> Reading<'a> {
         };
         // In case the last one could not.
         reading.roll_back()?;
-        reading.db().prepare_cached(statement)?.execute([])?;
+        database.execute(statement)?;
         Ok(reading)
     }
 
@@ -38,9 +38,8 @@ impl<'a> Reading<'a> {
     }
 
     fn roll_back(&self) -> Result<(), Error> {
-        let db = self.db();
-        if !db.is_autocommit() {
-            db.prepare_cached("ROLLBACK")?.execute([])?;
+        if !self.db().is_autocommit() {
+            self.database.execute("ROLLBACK")?;
         }
         Ok(())
     }
@@ -52,7 +51,7 @@ impl Drop for Reading<'_> {
         if self.database.is_frugal {
             let db = self.db();
             db.flush_prepared_statement_cache();
-            db.release_memory().ok();
+            db.execute_batch("PRAGMA shrink_memory").ok();
         }
     }
 }
@@ -98,20 +97,25 @@ impl State for Reading<'_> {
 
 impl Reader for Reading<'_> {
     fn captured(&self) -> Result<Captured, Error> {
-        documents::captured(&self.db())
+        Ok(documents::captured(&self.db())?)
     }
 
     fn delivered(&self) -> Result<Delivered, Error> {
-        documents::delivered(&self.db())
+        Ok(documents::delivered(&self.db())?)
     }
 
     fn notice(&self) -> Result<Notice, Error> {
-        self.database.notice()
+        Ok(self.database.notice()?)
     }
 
     /// A dry run's events are never stored, so they have no ids.
     fn fill(&self, batch: &mut Batch, last: u64) -> Result<(), Error> {
-        events::fill(&self.db(), batch, last, !self.database.is_copy())
+        Ok(events::fill(
+            &self.db(),
+            batch,
+            last,
+            !self.database.is_copy(),
+        )?)
     }
 
     fn event_id(&self, seq: u64) -> Result<Option<EventId>, Error> {
@@ -119,11 +123,11 @@ impl Reader for Reading<'_> {
             .event_ids
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        ids.get(&self.db(), seq).map(Some)
+        Ok(Some(ids.get(&self.db(), seq)?))
     }
 
     fn inputs(&self) -> Result<Vec<u64>, Error> {
-        inputs::read(&self.db())
+        Ok(inputs::read(&self.db())?)
     }
 
     fn bad_message_after(&self, after: u64) -> Result<Option<(u64, BadMessage)>, Error> {
@@ -138,6 +142,6 @@ impl Reader for Reading<'_> {
     }
 
     fn verify(&self) -> Result<(), Error> {
-        schema::verify(&self.db())
+        Ok(schema::verify(&self.db())?)
     }
 }

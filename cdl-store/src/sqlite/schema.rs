@@ -1,11 +1,12 @@
 //! The tables: making, copying and checking them all.
 
 use rusqlite::Connection;
+use rusqlite::types::ValueRef;
 
 use super::directory::{KEYS, VERSIONS};
+use super::error::Error;
 use super::items::Queue;
 use super::{documents, events, items, places, table};
-use crate::Error;
 use crate::backend::{Batch, Captured, Delivered};
 
 /// SQLite's `application_id`: `CDLS` in ASCII.
@@ -36,6 +37,14 @@ const OBSERVED_TABLES: [&str; 6] = [
     "index_blocks",
 ];
 
+/// Marks a file of an older format as ours.
+pub(super) fn upgrade(db: &Connection) -> Result<(), Error> {
+    if db.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? < FORMAT {
+        db.pragma_update(None, "user_version", FORMAT)?;
+    }
+    Ok(())
+}
+
 /// Turns an empty database into an empty state.
 pub(super) fn initialise(db: &Connection) -> Result<(), Error> {
     db.pragma_update(None, "page_size", PAGE_BYTES)?;
@@ -61,8 +70,11 @@ pub(super) fn copy_known(original: &Connection, copy: &Connection) -> Result<(),
         let mut replace = copy.prepare(&format!("REPLACE INTO {table} VALUES (?, ?)"))?;
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
-            let values = [row.get_ref(0)?, row.get_ref(1)?];
-            replace.execute(values)?;
+            let body = row.get_ref(1)?.as_bytes()?;
+            match row.get_ref(0)? {
+                ValueRef::Integer(id) => replace.execute((id, body))?,
+                key => replace.execute((key.as_blob()?, body))?,
+            };
         }
     }
     let pruned = documents::captured(&copy)?.last_seq;
@@ -88,7 +100,8 @@ pub(super) fn verify(db: &Connection) -> Result<(), Error> {
         .head
         .as_deref()
         .map(cdl_eval::Summary::from_head)
-        .transpose()?;
+        .transpose()
+        .map_err(crate::Error::from)?;
     if ids.len() as u64 != summary.map_or(0, |summary| summary.items) {
         return Err(table::PLACES.missing_row());
     }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use rusqlite::Connection;
 
 use super::bytes::{self, Reader};
-use crate::Error;
+use super::error::Error;
 
 /// SQLite's integers are signed; ours never reach the sign bit.
 pub(super) type RowId = i64;

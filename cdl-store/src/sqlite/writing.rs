@@ -6,8 +6,7 @@ use super::directory::VERSIONS;
 use super::items::Items;
 use super::key_changes::KeyChanges;
 use super::reading::Reading;
-use super::schema::FORMAT;
-use super::{Database, bad_messages, documents, events, index, inputs};
+use super::{Database, bad_messages, documents, events, index, inputs, schema};
 use crate::backend::{Captured, Delivered, Part, Reader, Writer, key_changes};
 use crate::{BadMessage, Error};
 
@@ -45,10 +44,7 @@ impl Writer for Writing<'_> {
         let items = match &mut self.items {
             Some(items) => items,
             None => {
-                if db.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? < FORMAT
-                {
-                    db.pragma_update(None, "user_version", FORMAT)?;
-                }
+                schema::upgrade(db)?;
                 self.items.insert(Items::new(documents::queue(db)?))
             }
         };
@@ -65,7 +61,8 @@ impl Writer for Writing<'_> {
                 .map(|(key, text)| (key, Some(text)));
             VERSIONS.apply(db, &versions.collect::<Vec<_>>())?;
             index::apply(db, &part.deltas)
-        })
+        })?;
+        Ok(())
     }
 
     fn save_captured(&mut self, captured: Captured) -> Result<(), Error> {
@@ -75,37 +72,37 @@ impl Writer for Writing<'_> {
             None => documents::queue(db)?,
         };
         self.keys.store(db)?;
-        documents::save_captured(db, &captured, &queue)
+        Ok(documents::save_captured(db, &captured, &queue)?)
     }
 
     fn save_delivered(&mut self, delivered: Delivered) -> Result<(), Error> {
-        documents::save_delivered(&self.reading.db(), &delivered)
+        Ok(documents::save_delivered(&self.reading.db(), &delivered)?)
     }
 
     fn delete_events(&mut self, seq: u64) -> Result<(), Error> {
-        events::delete_through(&self.reading.db(), seq)
+        Ok(events::delete_through(&self.reading.db(), seq)?)
     }
 
     fn add_inputs(&mut self, marks: &[u64]) -> Result<(), Error> {
-        inputs::append(&self.reading.db(), marks)
+        Ok(inputs::append(&self.reading.db(), marks)?)
     }
 
     fn clear_inputs(&mut self) -> Result<(), Error> {
-        inputs::clear(&self.reading.db())
+        Ok(inputs::clear(&self.reading.db())?)
     }
 
     fn add_bad_message(&mut self, message: BadMessage) -> Result<(), Error> {
-        bad_messages::append(&self.reading.db(), &message)
+        Ok(bad_messages::append(&self.reading.db(), &message)?)
     }
 
     fn delete_bad_messages(&mut self, time: Timestamp) -> Result<u64, Error> {
-        bad_messages::prune(&self.reading.db(), time)
+        Ok(bad_messages::prune(&self.reading.db(), time)?)
     }
 
     fn commit(self: Box<Self>) -> Result<(), Error> {
         let (database, is_large) = (self.reading.database, self.size >= LARGE_COMMIT);
         database.set_checkpoints(!is_large)?;
-        database.sql().prepare_cached("COMMIT")?.execute([])?;
+        database.execute("COMMIT")?;
         // The commit is durable already, and a later checkpoint makes up for one that fails.
         if is_large && let Ok(own) = database.reconnect() {
             let copy = move || drop(own.sql().query_row("PRAGMA wal_checkpoint", [], |_| Ok(())));

@@ -17,8 +17,9 @@ pub use self::live_run::LiveRun;
 use self::spool::Spool;
 pub use self::transaction::Transaction;
 use crate::backend::{Backend, Memory};
-use crate::sqlite::{self, Database};
-use crate::{Delivery, Error, Log};
+#[cfg(feature = "sqlite")]
+use crate::sqlite::Database;
+use crate::{Delivery, Error, Log, side_files};
 
 /// A state, held for one run: the known items, the event log and each sink's position.
 ///
@@ -57,20 +58,22 @@ impl Store {
     ///
     /// No other store can open it until this one and its deliveries are dropped. A file that is
     /// damaged, newer or not a state is an error, and is left as it is.
+    #[cfg(feature = "sqlite")]
     pub fn open(path: impl AsRef<Path>) -> Result<Store, Error> {
-        Database::open_locked(path.as_ref()).map(Store::new)
+        Ok(Store::new(Database::open_locked(path.as_ref())?))
     }
 
     /// Works on a copy of the state in memory, of up to 1 GiB, and takes no lock. The file is
     /// neither changed nor created. Deliveries get only the new events, which have no ids.
+    #[cfg(feature = "sqlite")]
     pub fn dry_run(path: impl AsRef<Path>) -> Result<Store, Error> {
-        Database::copy_of(path.as_ref()).map(Store::new)
+        Ok(Store::new(Database::copy_of(path.as_ref())?))
     }
 
     /// The files that belong to a state at this path, whether they exist or not. Nothing else may
     /// write to them. If the state file is a link, give the path that it leads to.
     pub fn files(path: impl AsRef<Path>) -> Vec<PathBuf> {
-        sqlite::files_of(path.as_ref())
+        side_files::files_of(path.as_ref())
     }
 
     /// An empty state that is gone once this, its logs and its deliveries are dropped.

@@ -3,9 +3,10 @@
 mod postgres;
 mod query;
 mod rows;
+#[cfg(feature = "sql")]
 mod sqlite;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -58,7 +59,8 @@ impl<'a> Url<'a> {
 #[derive(Clone)]
 enum Database {
     Postgres(Arc<postgres::Server>),
-    Sqlite(PathBuf),
+    #[cfg(feature = "sql")]
+    Sqlite(std::path::PathBuf),
 }
 
 struct Sql {
@@ -75,6 +77,14 @@ fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
             let server = postgres::Server::new(keywords).map_err(|cause| url.wrong(cause))?;
             (server.address(), Database::Postgres(Arc::new(server)))
         }
+        #[cfg(not(feature = "sql"))]
+        Url::Sqlite(path) => {
+            let path = printable(path);
+            return Err(url.wrong(format!(
+                "this build has no SQLite to read {path} with; it needs the feature `sql`"
+            )));
+        }
+        #[cfg(feature = "sql")]
         Url::Sqlite(path) => (
             format!("the database {}", path.trim_start_matches("./")),
             // With a folder before it, SQLite takes no name for a URI or for `:memory:`.
@@ -108,6 +118,7 @@ impl SnapshotSource for Sql {
                 Database::Postgres(server) => {
                     tokio::spawn(async move { server.read(&query, spooled, &cancel).await })
                 }
+                #[cfg(feature = "sql")]
                 Database::Sqlite(path) => tokio::task::spawn_blocking(move || {
                     sqlite::read(&path, &query, spooled, cancel)
                 }),
@@ -124,6 +135,7 @@ impl SnapshotSource for Sql {
 
     fn path(&self) -> Option<&Path> {
         match &self.database {
+            #[cfg(feature = "sql")]
             Database::Sqlite(path) => Some(path),
             Database::Postgres(_) => None,
         }

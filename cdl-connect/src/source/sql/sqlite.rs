@@ -18,6 +18,8 @@ use crate::source::spooled::Spooled;
 
 /// How many of SQLite's instructions run between two looks at whether to stop.
 const STEPS: i32 = 10_000;
+/// 3.29.0, the first that can be told not to read a name in double quotes as text.
+const OLDEST: i32 = 3_029_000;
 
 pub(super) fn read(
     path: &Path,
@@ -25,6 +27,13 @@ pub(super) fn read(
     spooled: Spooled,
     cancel: CancellationToken,
 ) -> Result<Table, Error> {
+    if rusqlite::version_number() < OLDEST {
+        let linked = rusqlite::version();
+        return Err(Error::unavailable(format!(
+            "this program has SQLite {linked}, and a query needs 3.29.0 or later"
+        ))
+        .with_hint("upgrade the system's SQLite, or build with the feature `bundled`"));
+    }
     let connection =
         connect(path, cancel).map_err(|cause| failed("cannot open the database", cause))?;
     let refused = |cause| failed("the query failed", cause);
@@ -34,7 +43,10 @@ pub(super) fn read(
             .with_hint("write one `select` statement"));
     }
     query.check_parameters(statement.parameter_count())?;
-    let names: Vec<_> = statement.column_names().map(str::to_owned).collect();
+    let names = (0..statement.column_count())
+        .map(|at| statement.column_name(at).map(str::to_owned))
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(refused)?;
     let mut table = Filling::new(names.clone(), spooled)?;
     let parameters = params_from_iter(&query.parameters);
     let mut rows = statement.query(parameters).map_err(refused)?;
@@ -53,10 +65,12 @@ pub(super) fn read(
 
 fn connect(path: &Path, cancel: CancellationToken) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    #[allow(unused_mut, reason = "only a newer `rusqlite` needs it")]
     let mut connection = Connection::open_with_flags(path, flags)?;
     // Or else a column in double quotes that has been renamed would be read as that text.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
-    connection.progress_handler(STEPS, Some(move || cancel.is_cancelled()))?;
+    // An older `rusqlite` gives no result, and a newer one fails only on a borrowed connection.
+    _ = connection.progress_handler(STEPS, Some(move || cancel.is_cancelled()));
     Ok(connection)
 }
 

@@ -1,21 +1,8 @@
-//! The files that lie beside a state.
+//! Making and deleting a state's files.
 
 use std::fs::{self, File, OpenOptions};
 use std::io;
-use std::path::{Path, PathBuf};
-
-/// What follows a state's name in the names of the files that belong to it.
-pub(super) const SIDE_FILES: [&str; 9] = [
-    "-wal",
-    "-shm",
-    "-journal",
-    "-lock",
-    "-run",
-    "-new",
-    "-new-wal",
-    "-new-shm",
-    "-new-journal",
-];
+use std::path::Path;
 
 /// Makes a new name durable. Windows has no such call, and needs none.
 pub(super) fn sync_folder_of(path: &Path) -> io::Result<()> {
@@ -25,24 +12,12 @@ pub(super) fn sync_folder_of(path: &Path) -> io::Result<()> {
     }
 }
 
-/// The state file and all that may lie beside it.
-pub(crate) fn files_of(state: &Path) -> Vec<PathBuf> {
-    let beside = SIDE_FILES.iter().map(|suffix| beside(state, suffix));
-    beside.chain([state.to_owned()]).collect()
-}
-
 /// Deletes a file, if it is there.
 pub(super) fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
         other => other,
     }
-}
-
-pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
 }
 
 /// Opens for writing a file that, if it is new, only its owner may read.
