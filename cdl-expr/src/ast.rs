@@ -2,7 +2,12 @@
 //!
 //! Chains such as `a + b + c` are flat, so a tree is only as deep as its text nests. Parentheses
 //! leave no node; they widen the span of what they hold. `==` ignores spans, and `Display` prints
-//! text that parses back to an equal tree.
+//! text that parses back to an equal tree. Each part parses from its own text, too.
+//!
+//! [`visit`](crate::visit) and [`visit_mut`](crate::visit_mut) walk a tree, and
+//! [`Expression::from_ast`](crate::Expression::from_ast) makes one ready to compile. A tree never
+//! prints as another program: a node that no text stands for, such as a name with a space in it,
+//! prints as `<invalid>`, which does not parse.
 //!
 //! ```
 //! use cdl_expr::Expression;
@@ -28,6 +33,14 @@ pub struct Spanned<T> {
     pub span: Span,
 }
 
+/// A node that was not written anywhere.
+impl<T> From<T> for Spanned<T> {
+    fn from(kind: T) -> Self {
+        let span = Span::default();
+        Self { kind, span }
+    }
+}
+
 impl<T: PartialEq> PartialEq for Spanned<T> {
     fn eq(&self, other: &Self) -> bool {
         self.kind == other.kind
@@ -40,6 +53,7 @@ pub type Expr = Spanned<ExprKind>;
 /// The forms of an expression. Single operands are shared, so that cloning a deep tree takes
 /// little stack. For the same reason, `Debug` shows the canonical text.
 #[derive(Clone, PartialEq)]
+#[non_exhaustive]
 pub enum ExprKind {
     /// `null`, `true`, `12`, `1.5`, `'text'` or `1h30m`.
     Literal(Literal),
@@ -98,6 +112,7 @@ pub enum ExprKind {
 
 /// A literal value. None is negative, since a minus is always negation.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Literal {
     /// `null`
     Null,
@@ -176,6 +191,7 @@ impl Root {
 
 /// `key: value` in a map literal.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct MapEntry {
     /// The key, with its escapes decoded.
     pub key: Spanned<Text>,
@@ -183,8 +199,17 @@ pub struct MapEntry {
     pub value: Expr,
 }
 
+impl MapEntry {
+    /// `key: value`
+    pub fn new(key: impl Into<Text>, value: Expr) -> Self {
+        let key = key.into().into();
+        Self { key, value }
+    }
+}
+
 /// One step into a value.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Step {
     /// `.name`
     Member(Text),
@@ -194,6 +219,7 @@ pub enum Step {
 
 /// `name(arguments)` after a `|`.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct FilterCall {
     /// `name` or `namespace.name`.
     pub name: Spanned<Text>,
@@ -201,8 +227,17 @@ pub struct FilterCall {
     pub arguments: Vec<Expr>,
 }
 
+impl FilterCall {
+    /// `| name(arguments)`
+    pub fn new(name: impl Into<Text>, arguments: Vec<Expr>) -> Self {
+        let name = name.into().into();
+        Self { name, arguments }
+    }
+}
+
 /// An operator and its right operand.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Term {
     /// The operator.
     pub operator: Arithmetic,
@@ -210,8 +245,16 @@ pub struct Term {
     pub operand: Expr,
 }
 
+impl Term {
+    /// `operator operand`
+    pub fn new(operator: Arithmetic, operand: Expr) -> Self {
+        Self { operator, operand }
+    }
+}
+
 /// `value if condition`
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct Branch {
     /// The value when the condition holds.
     pub value: Expr,
@@ -219,8 +262,16 @@ pub struct Branch {
     pub condition: Expr,
 }
 
+impl Branch {
+    /// `value if condition`
+    pub fn new(value: Expr, condition: Expr) -> Self {
+        Self { value, condition }
+    }
+}
+
 /// An arithmetic operator.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Arithmetic {
     /// `+`
     Add,
@@ -259,6 +310,7 @@ impl Arithmetic {
 
 /// An operator that compares two values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Comparison {
     /// `==`
     Equal,
@@ -322,12 +374,14 @@ pub type Part = Spanned<PartKind>;
 
 /// The forms of a template's parts. An interpolation holds only the first two.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum PartKind {
     /// Text, byte for byte.
     Text(Text),
     /// `{{ expression }}`
     Output(Expr),
     /// `{{#each list as name}} body {{/each}}`
+    #[non_exhaustive]
     Each {
         /// The list to walk.
         list: Expr,
@@ -337,6 +391,7 @@ pub enum PartKind {
         body: Vec<Part>,
     },
     /// `{{#if condition}} then {{else}} otherwise {{/if}}`
+    #[non_exhaustive]
     If {
         /// The condition.
         condition: Expr,
@@ -347,4 +402,21 @@ pub enum PartKind {
     },
     /// `{{> path }}`
     Include(Text),
+}
+
+impl PartKind {
+    /// `{{#each list as name}} body {{/each}}`
+    pub fn each(list: Expr, name: impl Into<Text>, body: Vec<Part>) -> Self {
+        let name = name.into();
+        Self::Each { list, name, body }
+    }
+
+    /// `{{#if condition}} then {{else}} otherwise {{/if}}`
+    pub fn if_else(condition: Expr, then: Vec<Part>, otherwise: Vec<Part>) -> Self {
+        Self::If {
+            condition,
+            then,
+            otherwise,
+        }
+    }
 }

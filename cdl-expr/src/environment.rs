@@ -53,7 +53,7 @@ impl Environment {
         function: impl FilterFunction<Signature>,
     ) -> Self {
         assert!(
-            name.splitn(2, '.').all(crate::tokens::is_name),
+            crate::tokens::is_filter_name(name),
             "{name:?} is not a filter name"
         );
         self.removed.remove(name);

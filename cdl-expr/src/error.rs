@@ -39,6 +39,9 @@ pub enum ErrorKind {
     /// `expression.value` too: one of the host's own filters failed. Its error is the
     /// [`source`](std::error::Error::source).
     HostFilter,
+    /// `expression.binding`: the host failed to supply a [lazy](crate::Bindings::lazy) binding. Its
+    /// error is the [`source`](std::error::Error::source).
+    HostBinding,
     /// `deployment.limit`: a limit was passed before running.
     DeploymentLimit,
     /// `flow.limit`: a limit was passed while running.
@@ -62,6 +65,7 @@ impl ErrorKind {
             Self::UnknownName => "expression.unknown_name",
             Self::Type => "expression.type",
             Self::Value | Self::HostFilter => "expression.value",
+            Self::HostBinding => "expression.binding",
             Self::DeploymentLimit => "deployment.limit",
             Self::FlowLimit => "flow.limit",
             Self::Interrupted => "flow.interrupted",
@@ -153,12 +157,12 @@ impl Error {
         &self.0.included_from
     }
 
-    /// Whether a host's own filter failed, as a lookup does when it times out. The same data may
-    /// then pass another time. [`source`](std::error::Error::source) gives the filter's error.
+    /// Whether a host's own filter or lazy binding failed, as a lookup does when it times out. The
+    /// same data may then pass another time. [`source`](std::error::Error::source) gives its error.
     ///
     /// It is false for an input or argument that the filter does not take, which is bad data.
     pub fn is_host_failure(&self) -> bool {
-        self.0.kind == ErrorKind::HostFilter
+        matches!(self.0.kind, ErrorKind::HostFilter | ErrorKind::HostBinding)
     }
 
     /// The error that the host's own code gave, to downcast.

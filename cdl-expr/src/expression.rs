@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use crate::ast::Expr;
 use crate::compile::Compiler;
-use crate::error::{Error, Result};
-use crate::parse::Parsed;
+use crate::error::{Error, ErrorKind, Result};
+use crate::parse::{Parsed, text_of};
+use crate::print::Piece;
 use crate::source::SourceText;
 use crate::{Allowance, Bindings, Environment, Parser, Program, Value};
 
@@ -25,6 +26,7 @@ use crate::{Allowance, Bindings, Environment, Parser, Program, Value};
 pub struct Expression {
     ast: Arc<Expr>,
     source: Arc<SourceText>,
+    parser: Parser,
 }
 
 impl Expression {
@@ -36,6 +38,31 @@ impl Expression {
     /// The syntax tree.
     pub fn ast(&self) -> &Expr {
         &self.ast
+    }
+
+    /// Makes an expression of a tree that was built in code. It refuses what the parser would, and
+    /// a node that no text stands for. Spans, also those of errors, point into the printed tree.
+    ///
+    /// ```
+    /// use cdl_expr::Expression;
+    /// use cdl_expr::ast::{ExprKind, Literal};
+    ///
+    /// let both = ExprKind::And(vec!["paid or free".parse()?, "total > 0".parse()?]);
+    /// assert_eq!(Expression::from_ast(&both.into())?.to_string(), "(paid or free) and total > 0");
+    ///
+    /// let error = Expression::from_ast(&ExprKind::Literal(Literal::Int(-1)).into()).unwrap_err();
+    /// assert_eq!(error.message(), "a literal cannot be negative");
+    /// # Ok::<(), cdl_expr::Error>(())
+    /// ```
+    pub fn from_ast(ast: &Expr) -> Result<Self> {
+        Parser::new().expression_from_ast(ast)
+    }
+
+    /// A copy with its tree changed, checked as by [`from_ast`](Self::from_ast) in its own dialect.
+    pub fn edited(&self, edit: impl FnOnce(&mut Expr)) -> Result<Self> {
+        let mut ast = self.ast().clone();
+        edit(&mut ast);
+        self.parser.expression_from_ast(&ast)
     }
 
     /// Compiles with the default [`Environment`], to run many times.
@@ -53,7 +80,19 @@ impl Parser {
     /// Parses an expression.
     pub fn expression(self, text: &str) -> Result<Expression> {
         let Parsed { tree, source } = self.parse_expression(text)?;
-        Ok(Expression { ast: tree, source })
+        Ok(Expression {
+            ast: tree,
+            source,
+            parser: self,
+        })
+    }
+
+    /// [`Expression::from_ast`], with these options.
+    pub fn expression_from_ast(self, ast: &Expr) -> Result<Expression> {
+        self.expression(&text_of(
+            Piece::Expr(&ast.kind),
+            ErrorKind::ExpressionSyntax,
+        )?)
     }
 }
 

@@ -4,10 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::ast::Part;
+use crate::ast::{Part, PartKind};
 use crate::compile::Compiler;
-use crate::error::{Error, Result};
-use crate::parse::Parsed;
+use crate::error::{Error, ErrorKind, Result};
+use crate::parse::{Parsed, text_of};
+use crate::print::Piece;
 use crate::source::SourceText;
 use crate::{Bindings, Environment, Parser, Program, Value};
 
@@ -26,6 +27,7 @@ use crate::{Bindings, Environment, Parser, Program, Value};
 pub struct Interpolation {
     parts: Arc<Vec<Part>>,
     source: Arc<SourceText>,
+    parser: Parser,
 }
 
 impl Interpolation {
@@ -37,6 +39,19 @@ impl Interpolation {
     /// The text and the tags, in order.
     pub fn ast(&self) -> &[Part] {
         &self.parts
+    }
+
+    /// Makes one of parts that were built in code, as [`Template::from_ast`](crate::Template::from_ast)
+    /// does. A block or an include is an error.
+    pub fn from_ast(parts: &[Part]) -> Result<Self> {
+        Parser::new().interpolation_from_ast(parts)
+    }
+
+    /// A copy with its parts changed, checked as by [`from_ast`](Self::from_ast) in its own dialect.
+    pub fn edited(&self, edit: impl FnOnce(&mut Vec<Part>)) -> Result<Self> {
+        let mut parts = self.ast().to_vec();
+        edit(&mut parts);
+        self.parser.interpolation_from_ast(&parts)
     }
 
     /// Compiles with the default [`Environment`], to run many times.
@@ -74,7 +89,23 @@ impl Parser {
         Ok(Interpolation {
             parts: tree,
             source,
+            parser: self,
         })
+    }
+
+    /// [`Interpolation::from_ast`], with these options.
+    pub fn interpolation_from_ast(self, parts: &[Part]) -> Result<Interpolation> {
+        let kind = ErrorKind::ExpressionSyntax;
+        let mut text = text_of(Piece::Template(parts), kind)?;
+        // A lone tag gives its value, but beside empty text it gave text.
+        let is_empty = |part: &&Part| matches!(&part.kind, PartKind::Text(text) if text.is_empty());
+        let mut written = parts.iter().filter(|part| !is_empty(part));
+        let first = written.next().map(|part| &part.kind);
+        if matches!(first, Some(PartKind::Output(_))) && written.next().is_none() && parts.len() > 1
+        {
+            text += "{{ '' }}";
+        }
+        self.interpolation(&text)
     }
 }
 
@@ -114,6 +145,6 @@ impl PartialEq for Interpolation {
 
 impl fmt::Display for Interpolation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        crate::print::parts(f, &self.parts)
+        Piece::Template(&self.parts).fmt(f)
     }
 }

@@ -11,6 +11,7 @@ mod escape;
 mod eval;
 mod expression;
 mod filters;
+mod flaws;
 mod interpolation;
 pub mod json;
 mod kinds;
@@ -34,6 +35,8 @@ mod tokens;
 mod type_errors;
 mod types;
 mod value;
+pub mod visit;
+pub mod visit_mut;
 mod watch;
 
 pub use allowance::Allowance;
@@ -45,6 +48,8 @@ pub use environment::Environment;
 pub use error::{Error, ErrorKind, Errors};
 pub use escape::Escape;
 pub use eval::Bindings;
+#[doc(hidden)]
+pub use eval::Supplier;
 pub use expression::Expression;
 pub use filters::{Data, Example, Filter, FilterArgument, FilterFunction, FilterOutput};
 pub use interpolation::Interpolation;

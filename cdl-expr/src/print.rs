@@ -1,15 +1,261 @@
 //! Syntax trees as canonical text.
+//!
+//! The printer works from a list, so no depth of tree can overflow the stack. A node that no text
+//! stands for prints as [`INVALID`], which no parser takes, so the text is never another program.
 
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::ast::{
     Expr, ExprKind, FilterCall, Literal, MapEntry, Part, PartKind, Precedence, Root, Spanned, Step,
 };
+use crate::flaws::{self, Flaw};
 use crate::tokens::{KEYWORDS, is_name};
 
-impl<T: Display> Display for Spanned<T> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.kind.fmt(f)
+pub(crate) const INVALID: &str = "<invalid>";
+/// An opening brace that cannot become half of a tag.
+const BRACE: &str = "{{ '{' }}";
+
+/// Something that is yet to be printed.
+#[derive(Clone, Copy)]
+pub(crate) enum Piece<'a> {
+    Plain(&'a str),
+    Quoted(&'a str),
+    Invalid(Flaw),
+    Literal(&'a Literal),
+    Root(&'a Root),
+    Expr(&'a ExprKind),
+    Entry(&'a MapEntry),
+    Step(&'a Step),
+    Call(&'a FilterCall),
+    /// A part, and whether nothing follows it.
+    Part(&'a PartKind, bool),
+    /// All the parts of a template.
+    Template(&'a [Part]),
+}
+
+impl Piece<'_> {
+    /// Prints it. With `stop_at_flaw`, the text ends at the first invalid node, whose flaw is given.
+    pub(crate) fn print(
+        self,
+        out: &mut impl Write,
+        stop_at_flaw: bool,
+    ) -> Result<Option<Flaw>, fmt::Error> {
+        let mut pending = Pieces(vec![self]);
+        while let Some(piece) = pending.0.pop() {
+            let first = pending.0.len();
+            match piece {
+                Self::Plain(text) => out.write_str(text)?,
+                Self::Quoted(text) => string_literal(out, text)?,
+                Self::Invalid(flaw) => {
+                    out.write_str(INVALID)?;
+                    if stop_at_flaw {
+                        return Ok(Some(flaw));
+                    }
+                }
+                Self::Literal(literal) => match (flaws::of_literal(literal), literal) {
+                    (Some(flaw), _) => pending.add([Self::Invalid(flaw)]),
+                    (_, Literal::Null) => out.write_str("null")?,
+                    (_, Literal::Bool(truth)) => write!(out, "{truth}")?,
+                    (_, Literal::Int(int)) => write!(out, "{int}")?,
+                    (_, Literal::Float(float)) => write!(out, "{float}")?,
+                    (_, Literal::String(text)) => string_literal(out, text)?,
+                    (_, Literal::Duration(duration)) => write!(out, "{duration}")?,
+                },
+                Self::Root(root) => pending.root(root),
+                Self::Expr(kind) => pending.expression(kind),
+                Self::Entry(MapEntry { key, value }) => {
+                    pending.add([name_or_string(&key.kind), Self::Plain(": "), expr(value)]);
+                }
+                Self::Step(Step::Member(name)) => {
+                    pending.add([Self::Plain("."), name_or_string(name)]);
+                }
+                Self::Step(Step::Index(index)) => pending.bracketed("[", [expr(index)], "]"),
+                Self::Call(call) => pending.call(call),
+                Self::Part(kind, is_last) => pending.part(kind, is_last),
+                Self::Template(parts) => pending.parts(parts, true),
+            }
+            pending.0[first..].reverse();
+        }
+        Ok(None)
+    }
+}
+
+fn expr(expression: &Expr) -> Piece<'_> {
+    Piece::Expr(&expression.kind)
+}
+
+pub(crate) fn name_or_string(text: &str) -> Piece<'_> {
+    if is_name(text) {
+        Piece::Plain(text)
+    } else {
+        Piece::Quoted(text)
+    }
+}
+
+/// Each method adds the pieces of one node, in the order of the text.
+struct Pieces<'a>(Vec<Piece<'a>>);
+
+impl<'a> Pieces<'a> {
+    fn add(&mut self, pieces: impl IntoIterator<Item = Piece<'a>>) {
+        self.0.extend(pieces);
+    }
+
+    fn plain(&mut self, text: &'a str) {
+        self.0.push(Piece::Plain(text));
+    }
+
+    /// Adds `text`, unless it has a flaw.
+    fn checked(&mut self, text: &'a str, flaw: Option<Flaw>) {
+        self.0.push(flaw.map_or(Piece::Plain(text), Piece::Invalid));
+    }
+
+    fn bracketed(
+        &mut self,
+        open: &'a str,
+        items: impl IntoIterator<Item = Piece<'a>>,
+        close: &'a str,
+    ) {
+        self.plain(open);
+        for (at, item) in items.into_iter().enumerate() {
+            self.add([Piece::Plain(if at == 0 { "" } else { ", " }), item]);
+        }
+        self.plain(close);
+    }
+
+    /// Adds `before` and an operand, in parentheses unless it binds tighter than `outer`.
+    fn operand(&mut self, before: &'a str, operand: &'a Expr, outer: Precedence) {
+        self.plain(before);
+        if operand.kind.precedence() > outer {
+            self.add([expr(operand)]);
+        } else {
+            self.bracketed("(", [expr(operand)], ")");
+        }
+    }
+
+    fn infix(&mut self, operator: &'a str, right: &'a Expr, outer: Precedence) {
+        self.add([" ", operator].map(Piece::Plain));
+        self.operand(" ", right, outer);
+    }
+
+    fn chain(&mut self, operands: &'a [Expr], separator: &'a str, outer: Precedence) {
+        for (at, operand) in operands.iter().enumerate() {
+            self.operand(if at == 0 { "" } else { separator }, operand, outer);
+        }
+    }
+
+    fn root(&mut self, root: &'a Root) {
+        if KEYWORDS.contains(&root.as_str()) {
+            self.plain("@");
+        }
+        self.checked(root.as_str(), flaws::of_root(root));
+    }
+
+    fn call(&mut self, FilterCall { name, arguments }: &'a FilterCall) {
+        self.plain(" | ");
+        self.checked(&name.kind, flaws::of_filter_name(&name.kind));
+        if !arguments.is_empty() {
+            self.bracketed("(", arguments.iter().map(expr), ")");
+        }
+    }
+
+    fn expression(&mut self, kind: &'a ExprKind) {
+        if let Some(flaw) = flaws::of_chain(kind) {
+            return self.add([Piece::Invalid(flaw)]);
+        }
+        let own = kind.precedence();
+        match kind {
+            ExprKind::Literal(literal) => self.add([Piece::Literal(literal)]),
+            ExprKind::Binding(root) => self.root(root),
+            ExprKind::List(items) => self.bracketed("[", items.iter().map(expr), "]"),
+            ExprKind::Map(entries) => self.bracketed("{", entries.iter().map(Piece::Entry), "}"),
+            ExprKind::Access { base, steps } => {
+                self.operand("", base, own);
+                self.add(steps.iter().map(|step| Piece::Step(&step.kind)));
+            }
+            ExprKind::Filtered { input, filters } => {
+                self.operand("", input, own);
+                self.add(filters.iter().map(|call| Piece::Call(&call.kind)));
+            }
+            // Prefix operators stack without parentheses.
+            ExprKind::Negate(inner) => self.operand("-", inner, Precedence::Multiplicative),
+            ExprKind::Not(inner) => self.operand("not ", inner, Precedence::Multiplicative),
+            ExprKind::Arithmetic { first, rest } => {
+                self.operand("", first, own);
+                for term in rest {
+                    self.infix(term.operator.as_str(), &term.operand, own);
+                }
+            }
+            ExprKind::Compare {
+                left,
+                operator,
+                right,
+            } => {
+                self.operand("", left, own);
+                self.infix(operator.as_str(), right, own);
+            }
+            ExprKind::And(operands) => self.chain(operands, " and ", own),
+            ExprKind::Or(operands) => self.chain(operands, " or ", own),
+            ExprKind::Conditional {
+                branches,
+                otherwise,
+            } => {
+                for (at, branch) in branches.iter().enumerate() {
+                    self.operand(if at == 0 { "" } else { " else " }, &branch.value, own);
+                    self.infix("if", &branch.condition, own);
+                }
+                self.infix("else", otherwise, own);
+            }
+        }
+    }
+
+    fn parts(&mut self, parts: &'a [Part], ends_the_text: bool) {
+        let is_last = |at| ends_the_text && at + 1 == parts.len();
+        let numbered = parts.iter().enumerate();
+        self.add(numbered.map(|(at, part)| Piece::Part(&part.kind, is_last(at))));
+    }
+
+    fn part(&mut self, kind: &'a PartKind, is_last: bool) {
+        match kind {
+            PartKind::Text(text) => self.text(text, is_last),
+            PartKind::Output(expression) => self.bracketed("{{ ", [expr(expression)], " }}"),
+            PartKind::Each { list, name, body } => {
+                self.bracketed("{{#each ", [expr(list)], " as ");
+                self.checked(name, flaws::of_each_name(name));
+                self.plain("}}");
+                self.parts(body, false);
+                self.plain("{{/each}}");
+            }
+            PartKind::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.bracketed("{{#if ", [expr(condition)], "}}");
+                self.parts(then, false);
+                self.plain(if otherwise.is_empty() { "" } else { "{{else}}" });
+                self.parts(otherwise, false);
+                self.plain("{{/if}}");
+            }
+            PartKind::Include(path) => match flaws::of_include(path) {
+                // After a `>`, the mark would be a path.
+                Some(flaw) => self.bracketed("{{ ", [Piece::Invalid(flaw)], " }}"),
+                None => self.bracketed("{{> ", [Piece::Plain(path)], "}}"),
+            },
+        }
+    }
+
+    /// Adds text so that it stays text: a brace that would open a tag is printed by one.
+    fn text(&mut self, text: &'a str, is_last: bool) {
+        let (mut written, mut from) = (0, 0);
+        while let Some(start) = text[from..].find('{').map(|at| from + at) {
+            from = text.len() - text[start..].trim_start_matches('{').len();
+            if from - start > 1 || from == text.len() && !is_last {
+                self.plain(&text[written..start]);
+                self.add((start..from).map(|_| Piece::Plain(BRACE)));
+                written = from;
+            }
+        }
+        self.plain(&text[written..]);
     }
 }
 
@@ -33,95 +279,37 @@ impl ExprKind {
     }
 }
 
-/// Writes `before` and an operand, in parentheses unless it binds tighter than `outer`.
-fn operand(f: &mut Formatter<'_>, before: &str, operand: &Expr, outer: Precedence) -> fmt::Result {
-    f.write_str(before)?;
-    if operand.kind.precedence() > outer {
-        return operand.kind.fmt(f);
-    }
-    f.write_char('(')?;
-    operand.kind.fmt(f)?;
-    f.write_char(')')
-}
-
-fn infix(f: &mut Formatter<'_>, operator: &str, right: &Expr, outer: Precedence) -> fmt::Result {
-    f.write_char(' ')?;
-    f.write_str(operator)?;
-    operand(f, " ", right, outer)
-}
-
-pub(crate) fn separated<T>(
-    f: &mut Formatter<'_>,
-    items: &[T],
-    separator: &str,
-    write: impl Fn(&mut Formatter<'_>, &T) -> fmt::Result,
-) -> fmt::Result {
-    for (at, item) in items.iter().enumerate() {
-        f.write_str(if at == 0 { "" } else { separator })?;
-        write(f, item)?;
-    }
-    Ok(())
-}
-
-fn bracketed(
-    f: &mut Formatter<'_>,
-    open: &str,
-    items: &[impl Display],
-    close: &str,
-) -> fmt::Result {
-    f.write_str(open)?;
-    separated(f, items, ", ", |f, item| item.fmt(f))?;
-    f.write_str(close)
-}
-
-fn all(f: &mut Formatter<'_>, items: &[impl Display]) -> fmt::Result {
-    separated(f, items, "", |f, item| item.fmt(f))
-}
-
-impl Display for ExprKind {
+impl Display for Piece<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let own = self.precedence();
-        match self {
-            Self::Literal(literal) => literal.fmt(f),
-            Self::Binding(root) => root.fmt(f),
-            Self::List(items) => bracketed(f, "[", items, "]"),
-            Self::Map(entries) => bracketed(f, "{", entries, "}"),
-            Self::Access { base, steps } => operand(f, "", base, own).and_then(|()| all(f, steps)),
-            Self::Filtered { input, filters } => {
-                operand(f, "", input, own).and_then(|()| all(f, filters))
-            }
-            // Prefix operators stack without parentheses.
-            Self::Negate(inner) => operand(f, "-", inner, Precedence::Multiplicative),
-            Self::Not(inner) => operand(f, "not ", inner, Precedence::Multiplicative),
-            Self::Arithmetic { first, rest } => {
-                operand(f, "", first, own)?;
-                separated(f, rest, "", |f, term| {
-                    infix(f, term.operator.as_str(), &term.operand, own)
-                })
-            }
-            Self::Compare {
-                left,
-                operator,
-                right,
-            } => {
-                operand(f, "", left, own)?;
-                infix(f, operator.as_str(), right, own)
-            }
-            Self::And(operands) => {
-                separated(f, operands, " and ", |f, one| operand(f, "", one, own))
-            }
-            Self::Or(operands) => separated(f, operands, " or ", |f, one| operand(f, "", one, own)),
-            Self::Conditional {
-                branches,
-                otherwise,
-            } => {
-                separated(f, branches, " else ", |f, branch| {
-                    operand(f, "", &branch.value, own)?;
-                    infix(f, "if", &branch.condition, own)
-                })?;
-                infix(f, "else", otherwise, own)
+        self.print(f, false).map(drop)
+    }
+}
+
+macro_rules! display_as_piece {
+    ($($(#[$doc:meta])* $node:ty => $piece:expr,)*) => {$(
+        $(#[$doc])*
+        impl Display for $node {
+            fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+                $piece(self).fmt(f)
             }
         }
+    )*};
+}
+
+display_as_piece! {
+    ExprKind => Piece::Expr,
+    Literal => Piece::Literal,
+    Root => Piece::Root,
+    MapEntry => Piece::Entry,
+    Step => Piece::Step,
+    /// Prints the `|` too.
+    FilterCall => Piece::Call,
+    PartKind => |kind| Piece::Part(kind, true),
+}
+
+impl<T: Display> Display for Spanned<T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.kind.fmt(f)
     }
 }
 
@@ -131,109 +319,17 @@ impl fmt::Debug for ExprKind {
     }
 }
 
-impl Display for Literal {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Null => f.write_str("null"),
-            Self::Bool(truth) => truth.fmt(f),
-            Self::Int(int) => int.fmt(f),
-            Self::Float(float) => float.fmt(f),
-            Self::String(text) => string_literal(f, text),
-            Self::Duration(duration) => duration.fmt(f),
-        }
-    }
-}
-
-impl Display for Root {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if KEYWORDS.contains(&self.as_str()) {
-            f.write_char('@')?;
-        }
-        f.write_str(self.as_str())
-    }
-}
-
-impl Display for MapEntry {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let key = &self.key.kind;
-        if is_name(key) {
-            f.write_str(key)
-        } else {
-            string_literal(f, key)
-        }?;
-        f.write_str(": ")?;
-        self.value.fmt(f)
-    }
-}
-
-impl Display for Step {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Member(name) => {
-                f.write_char('.')?;
-                if is_name(name) {
-                    f.write_str(name)
-                } else {
-                    string_literal(f, name)
-                }
-            }
-            Self::Index(index) => bracketed(f, "[", std::slice::from_ref(index), "]"),
-        }
-    }
-}
-
-/// Prints the `|` too.
-impl Display for FilterCall {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, " | {}", self.name)?;
-        if self.arguments.is_empty() {
-            Ok(())
-        } else {
-            bracketed(f, "(", &self.arguments, ")")
-        }
-    }
-}
-
-pub(crate) fn string_literal(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
-    f.write_char('\'')?;
+pub(crate) fn string_literal(out: &mut impl Write, text: &str) -> fmt::Result {
+    out.write_char('\'')?;
     for (at, character) in text.char_indices() {
         match character {
-            '\\' | '\'' | '\n' | '\r' | '\t' => character.escape_default().fmt(f),
+            '\\' | '\'' | '\n' | '\r' | '\t' => write!(out, "{}", character.escape_default()),
             // A guard refuses `${` inside a string.
-            '$' if text[at..].starts_with("${") => character.escape_unicode().fmt(f),
-            _ if character.is_control() => character.escape_unicode().fmt(f),
-            _ => f.write_char(character),
+            _ if character.is_control() || text[at..].starts_with("${") => {
+                write!(out, "{}", character.escape_unicode())
+            }
+            _ => out.write_char(character),
         }?;
     }
-    f.write_char('\'')
-}
-
-pub(crate) fn parts(f: &mut Formatter<'_>, parts: &[Part]) -> fmt::Result {
-    all(f, parts)
-}
-
-impl Display for PartKind {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Text(text) => f.write_str(text),
-            Self::Output(expression) => write!(f, "{{{{ {expression} }}}}"),
-            Self::Each { list, name, body } => {
-                write!(f, "{{{{#each {list} as {name}}}}}")?;
-                parts(f, body)?;
-                f.write_str("{{/each}}")
-            }
-            Self::If {
-                condition,
-                then,
-                otherwise,
-            } => {
-                write!(f, "{{{{#if {condition}}}}}")?;
-                parts(f, then)?;
-                f.write_str(if otherwise.is_empty() { "" } else { "{{else}}" })?;
-                parts(f, otherwise)?;
-                f.write_str("{{/if}}")
-            }
-            Self::Include(path) => write!(f, "{{{{> {path}}}}}"),
-        }
-    }
+    out.write_char('\'')
 }

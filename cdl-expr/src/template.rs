@@ -7,9 +7,10 @@ use std::sync::Arc;
 use crate::ast::Part;
 use crate::compile::Compiler;
 use crate::compiled::{Block, Compiled};
-use crate::error::{Error, Errors, Result};
+use crate::error::{Error, ErrorKind, Errors, Result};
 use crate::eval::Evaluator;
-use crate::parse::Parsed;
+use crate::parse::{Parsed, text_of};
+use crate::print::Piece;
 use crate::source::SourceText;
 use crate::{Bindings, Environment, Escape, Input, Parser, Reference, Schema};
 
@@ -27,6 +28,7 @@ use crate::{Bindings, Environment, Escape, Input, Parser, Reference, Schema};
 pub struct Template {
     parts: Arc<Vec<Part>>,
     source: Arc<SourceText>,
+    parser: Parser,
 }
 
 impl Template {
@@ -38,6 +40,31 @@ impl Template {
     /// The text, tags and blocks, in order.
     pub fn ast(&self) -> &[Part] {
         &self.parts
+    }
+
+    /// Makes a template of parts that were built in code, checked as by
+    /// [`Expression::from_ast`](crate::Expression::from_ast). Text stays text: neighbouring texts
+    /// are joined, and a brace that would open a tag becomes `{{ '{' }}`.
+    ///
+    /// ```
+    /// use cdl_expr::ast::PartKind;
+    /// use cdl_expr::{Escape, Map, Template};
+    ///
+    /// let parts = [PartKind::Text("{{ secret }} ".into()).into(), "{{ name }}".parse()?];
+    /// let data = Map::from_iter([("name", "Ada"), ("secret", "x")]);
+    /// assert_eq!(Template::from_ast(&parts)?.render(&data, Escape::None)?, "{{ secret }} Ada");
+    /// # Ok::<(), cdl_expr::Error>(())
+    /// ```
+    pub fn from_ast(parts: &[Part]) -> Result<Self> {
+        Parser::new().template_from_ast(None, parts)
+    }
+
+    /// A copy with its parts changed, checked as by [`from_ast`](Self::from_ast). It keeps its
+    /// name and dialect.
+    pub fn edited(&self, edit: impl FnOnce(&mut Vec<Part>)) -> Result<Self> {
+        let mut parts = self.ast().to_vec();
+        edit(&mut parts);
+        (self.parser).template_from_ast(self.source.name.as_deref(), &parts)
     }
 
     /// Compiles with the default [`Environment`], which has no loader for includes.
@@ -58,7 +85,13 @@ impl Parser {
         Ok(Template {
             parts: tree,
             source,
+            parser: self,
         })
+    }
+
+    /// [`Template::from_ast`], with these options and a `name`.
+    pub fn template_from_ast(self, name: Option<&str>, parts: &[Part]) -> Result<Template> {
+        self.template(name, &text_of(Piece::Template(parts), ErrorKind::Template)?)
     }
 }
 
@@ -88,7 +121,7 @@ impl PartialEq for Template {
 
 impl fmt::Display for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        crate::print::parts(f, &self.parts)
+        Piece::Template(&self.parts).fmt(f)
     }
 }
 

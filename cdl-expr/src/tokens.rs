@@ -45,3 +45,13 @@ pub(crate) fn is_whole<'a, T>(
 pub(crate) fn is_name(text: &str) -> bool {
     is_whole(text, name)
 }
+
+/// `name` or `namespace.name`
+pub(crate) fn is_filter_name(text: &str) -> bool {
+    text.splitn(2, '.').all(is_name)
+}
+
+pub(crate) fn is_include_path(text: &str) -> bool {
+    !text.is_empty()
+        && !text.contains(|c: char| c <= ' ' || c.is_whitespace() || c == '|' || c == '}')
+}

@@ -1,7 +1,7 @@
 //! A pattern as it was written.
 //!
 //! Spans are byte ranges of the pattern. `Display` prints a tree back, normalizing only the
-//! spelling of numbers.
+//! spelling of numbers. A [`Literal`] whose spelling would mean something else gets another.
 //!
 //! ```
 //! use cdl_regex::ast::{Atom, Repeat};
@@ -18,6 +18,7 @@ use std::ops::Range;
 
 /// A whole pattern, or the body of a group: alternatives separated by `|`.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pattern {
     /// Where it is written.
     pub span: Range<usize>,
@@ -44,6 +45,7 @@ impl Pattern {
 
 /// One alternative: items that match one after another.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Branch {
     /// Where it is written.
     pub span: Range<usize>,
@@ -53,6 +55,7 @@ pub struct Branch {
 
 /// An atom and its quantifier.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Item {
     /// Where it is written, the quantifier included.
     pub span: Range<usize>,
@@ -64,6 +67,7 @@ pub struct Item {
 
 /// The smallest part of a pattern.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Atom {
     /// One character.
     Literal(Literal),
@@ -83,6 +87,7 @@ pub enum Atom {
 
 /// One character, and how it is spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Literal {
     /// The character.
     pub value: char,
@@ -92,6 +97,7 @@ pub struct Literal {
 
 /// How a [`Literal`] is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Spelling {
     /// As itself.
     Plain,
@@ -103,6 +109,7 @@ pub enum Spelling {
 
 /// A fixed ASCII class, or its complement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Shorthand {
     /// Which class.
     pub kind: ShorthandKind,
@@ -112,6 +119,7 @@ pub struct Shorthand {
 
 /// The classes that have a [`Shorthand`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ShorthandKind {
     /// `\d`
     Digit,
@@ -123,6 +131,7 @@ pub enum ShorthandKind {
 
 /// A set of characters in brackets.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Class {
     /// Whether it starts with `^`.
     pub negated: bool,
@@ -132,6 +141,7 @@ pub struct Class {
 
 /// One member of a [`Class`].
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ClassItem {
     /// Where it is written.
     pub span: Range<usize>,
@@ -141,6 +151,7 @@ pub struct ClassItem {
 
 /// What a [`ClassItem`] adds to its class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ClassItemKind {
     /// One character.
     Literal(Literal),
@@ -152,6 +163,7 @@ pub enum ClassItemKind {
 
 /// A test of the position, which consumes no text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Assertion {
     /// `^`
     Start,
@@ -169,6 +181,7 @@ pub enum Assertion {
 
 /// A pattern in parentheses.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Group {
     /// How it opens.
     pub kind: GroupKind,
@@ -178,6 +191,7 @@ pub struct Group {
 
 /// How a [`Group`] opens.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum GroupKind {
     /// `(`, with the group's number, from 1.
     Capture(u32),
@@ -189,6 +203,7 @@ pub enum GroupKind {
 
 /// Flags to set and to clear, as in `im-s`. There is at least one, and none is repeated.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct FlagSpec {
     /// The flags before the `-`.
     pub set: Vec<Flag>,
@@ -198,6 +213,7 @@ pub struct FlagSpec {
 
 /// A matching mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Flag {
     /// `i`
     IgnoreCase,
@@ -209,6 +225,7 @@ pub enum Flag {
 
 /// How often an atom repeats.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Quantifier {
     /// Where it is written.
     pub span: Range<usize>,
@@ -220,6 +237,7 @@ pub struct Quantifier {
 
 /// The counts of a [`Quantifier`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Repeat {
     /// `*`
     ZeroOrMore,
@@ -246,5 +264,38 @@ impl Repeat {
             Self::AtLeast(min) => (min, None),
             Self::Between(min, max) => (min, Some(max)),
         }
+    }
+}
+
+/// Gives each node a constructor. One that was not written anywhere has an empty span.
+macro_rules! constructors {
+    ($($node:ident($($field:ident: $of_type:ty),*) $($span:ident)?;)*) => {$(
+        impl $node {
+            /// Makes one from its parts.
+            pub fn new($($field: $of_type),*) -> Self {
+                Self { $($field,)* $($span: 0..0)? }
+            }
+        }
+    )*};
+}
+
+constructors! {
+    Pattern(branches: Vec<Branch>) span;
+    Branch(items: Vec<Item>) span;
+    Item(atom: Atom, quantifier: Option<Quantifier>) span;
+    Literal(value: char, spelling: Spelling);
+    Shorthand(kind: ShorthandKind, negated: bool);
+    Class(items: Vec<ClassItem>, negated: bool);
+    ClassItem(kind: ClassItemKind) span;
+    Group(kind: GroupKind, body: Pattern);
+    FlagSpec(set: Vec<Flag>, clear: Vec<Flag>);
+    Quantifier(repeat: Repeat, lazy: bool) span;
+}
+
+impl std::str::FromStr for Pattern {
+    type Err = crate::Error;
+
+    fn from_str(pattern: &str) -> Result<Self, crate::Error> {
+        crate::parse(pattern)
     }
 }

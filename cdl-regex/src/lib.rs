@@ -3,6 +3,7 @@
 #![doc = include_str!("dialect.md")]
 
 pub mod ast;
+#[doc(hidden)]
 pub mod audit;
 mod charged;
 mod error;

@@ -46,16 +46,29 @@ impl Display for Atom {
     }
 }
 
+/// The characters that a backslash makes plain.
+const META: &str = r".[](){}*+?|^$-\";
+
+impl Literal {
+    /// Writes it where the `special` characters do not stand for themselves.
+    fn write(self, f: &mut Formatter<'_>, special: &str) -> Result {
+        let is_plain = !self.value.is_ascii_control() && !special.contains(self.value);
+        match (self.spelling, self.value) {
+            (Spelling::Plain, value) if is_plain => f.write_char(value),
+            (Spelling::Plain | Spelling::Escaped, '\n') => f.write_str(r"\n"),
+            (Spelling::Plain | Spelling::Escaped, '\r') => f.write_str(r"\r"),
+            (Spelling::Plain | Spelling::Escaped, '\t') => f.write_str(r"\t"),
+            (Spelling::Plain | Spelling::Escaped, value) if META.contains(value) => {
+                write!(f, r"\{value}")
+            }
+            (_, value) => write!(f, r"\x{{{:X}}}", u32::from(value)),
+        }
+    }
+}
+
 impl Display for Literal {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        match (self.spelling, self.value) {
-            (Spelling::Plain, value) => f.write_char(value),
-            (Spelling::Escaped, '\n') => f.write_str(r"\n"),
-            (Spelling::Escaped, '\r') => f.write_str(r"\r"),
-            (Spelling::Escaped, '\t') => f.write_str(r"\t"),
-            (Spelling::Escaped, value) => write!(f, r"\{value}"),
-            (Spelling::Hex, value) => write!(f, r"\x{{{:X}}}", u32::from(value)),
-        }
+        self.write(f, r".[](){}*+?|^$\")
     }
 }
 
@@ -81,18 +94,32 @@ impl Display for Shorthand {
 impl Display for Class {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         f.write_str(if self.negated { "[^" } else { "[" })?;
-        write_all(f, &self.items)?;
+        for (index, item) in self.items.iter().enumerate() {
+            item.write(f, index == 0 && !self.negated)?;
+        }
         f.write_char(']')
+    }
+}
+
+impl ClassItem {
+    fn write(&self, f: &mut Formatter<'_>, follows_bracket: bool) -> Result {
+        const SPECIAL: &str = r"\]-";
+        let special_first = if follows_bracket { r"^\]-" } else { SPECIAL };
+        match self.kind {
+            ClassItemKind::Literal(literal) => literal.write(f, special_first),
+            ClassItemKind::Range(first, last) => {
+                first.write(f, special_first)?;
+                f.write_char('-')?;
+                last.write(f, SPECIAL)
+            }
+            ClassItemKind::Shorthand(shorthand) => shorthand.fmt(f),
+        }
     }
 }
 
 impl Display for ClassItem {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
-        match self.kind {
-            ClassItemKind::Literal(literal) => literal.fmt(f),
-            ClassItemKind::Range(first, last) => write!(f, "{first}-{last}"),
-            ClassItemKind::Shorthand(shorthand) => shorthand.fmt(f),
-        }
+        self.write(f, false)
     }
 }
 

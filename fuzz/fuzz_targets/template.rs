@@ -85,6 +85,7 @@ fn own_text_has(parts: &[Part], wanted: fn(char) -> bool) -> bool {
             then, otherwise, ..
         } => own_text_has(then, wanted) || own_text_has(otherwise, wanted),
         PartKind::Output(_) | PartKind::Include(_) => false,
+        other => unimplemented!("{other}"),
     })
 }
 

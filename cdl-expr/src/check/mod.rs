@@ -24,7 +24,8 @@ const COST_PER_ERROR: usize = 4096;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Inferred {
-    /// The type of any result but null; `json` where no other type fits.
+    /// The type of any result but null; `json` where no other type fits. A map literal has a
+    /// schema of its own members.
     pub of_type: Type,
     /// Whether the result may be null.
     pub nullable: bool,
@@ -271,6 +272,9 @@ impl Checker<'_> {
         };
         let Input { root, member, .. } = &self.inputs[slot];
         let Some(field) = self.bindings.get(root.as_str()) else {
+            if self.bindings.is_open() {
+                return Ok(Shape::unknown());
+            }
             let locals = self.locals.iter().rev().map(|(name, _)| name.as_str());
             return Err(type_errors::unknown_binding(
                 root.as_str(),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use crate::error::Result;
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT};
+use crate::print::name_or_string;
 use crate::{Field, Schema, Text, Type};
 
 /// The set of values that an expression may give. Unlike a [`Type`], it can mix types and null.
@@ -35,6 +36,33 @@ pub(super) struct Members {
 impl Members {
     pub(super) fn values(&self) -> impl Iterator<Item = &Shape> {
         self.fields.values().chain(&self.rest)
+    }
+
+    /// The schema of a map literal, named as in `{id: int, note?: string}`.
+    fn to_schema(&self, budget: &mut Budget<'_>) -> Result<Schema> {
+        let (mut fields, mut written) = (Vec::new(), Vec::new());
+        for (name, shape) in &self.fields {
+            let of_type = shape.to_type(budget)?;
+            // In a union of maps, a `json` member may be absent.
+            let is_optional = shape.may_be_null() || shape.unknown;
+            let mark = if is_optional && of_type != Type::Json {
+                "?"
+            } else {
+                ""
+            };
+            let text = format!("{}{mark}: {of_type}", name_or_string(name));
+            budget.charge(size_of::<Field>() + 3 * text.len())?;
+            written.push(text);
+            fields.push((name, of_type, is_optional));
+        }
+        let mut schema = Schema::new(&format!("{{{}}}", written.join(", ")));
+        for (name, of_type, is_optional) in fields {
+            schema = match is_optional {
+                true => schema.optional(name, of_type),
+                false => schema.field(name, of_type),
+            };
+        }
+        Ok(schema)
     }
 }
 
@@ -123,7 +151,8 @@ impl Shape {
         let fields = schema
             .fields()
             .map(|(name, field)| (name.into(), Self::of_field(field)));
-        Self::map(fields.collect(), None, Some(schema.clone().into()))
+        let rest = schema.is_open().then(Self::unknown);
+        Self::map(fields.collect(), rest, Some(schema.clone().into()))
     }
 
     pub(super) fn of_field(field: &Field) -> Self {
@@ -253,6 +282,9 @@ impl Shape {
                         ..
                     }),
                 ) => declared.clone(),
+                (Kinds::MAP, Some(members)) if members.rest.is_none() => {
+                    members.to_schema(budget)?.into()
+                }
                 (Kinds::MAP, Some(members)) => Type::map(inner(
                     Self::union(&members.values().collect::<Vec<_>>(), budget)?,
                     budget,

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::Supplier;
 use crate::operations::NULL;
 use crate::{Allowance, Input, Map, Value};
 
@@ -25,11 +26,57 @@ use crate::{Allowance, Input, Map, Value};
 pub struct Bindings<'a> {
     named: Option<&'a Map>,
     slots: &'a [Value],
+    pub(super) supplier: Option<&'a dyn Supplier>,
     pub(super) data: Option<&'a dyn Any>,
     pub(super) allowance: Option<&'a Allowance>,
 }
 
 impl<'a> Bindings<'a> {
+    /// Bindings that `fetch` gives by name. It is asked only for a name that the run comes to
+    /// read, and at most once in each run.
+    ///
+    /// `None` is a name that is not bound. An `Err`, which holds a message or any error type, fails
+    /// the run with [`ErrorKind::HostBinding`](crate::ErrorKind::HostBinding).
+    ///
+    /// ```
+    /// use cdl_expr::{Bindings, Expression, Value};
+    ///
+    /// let fetch = |name: &str| match name {
+    ///     "total" => Ok(Some(Value::from(40))),
+    ///     "credit" => Err("the bank is not answering"),
+    ///     _ => Ok(None),
+    /// };
+    /// let test = |text| Expression::parse(text)?.compile()?.test(Bindings::lazy(&fetch));
+    /// assert!(test("total < 50 or credit > total")?);
+    /// assert!(test("total < 10 or credit > total").unwrap_err().is_host_failure());
+    /// # Ok::<(), cdl_expr::Error>(())
+    /// ```
+    pub fn lazy<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
+        fetch: &'a impl Fn(&str) -> Result<Option<Value>, E>,
+    ) -> Self {
+        Self::default().with_lazy(fetch)
+    }
+
+    /// Asks `fetch`, as [`lazy`](Self::lazy) does, for the names that are not bound already.
+    #[must_use]
+    pub fn with_lazy<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
+        self,
+        fetch: &'a impl Fn(&str) -> Result<Option<Value>, E>,
+    ) -> Self {
+        Self {
+            supplier: Some(fetch),
+            ..self
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn supplied_by(supplier: &'a dyn Supplier) -> Self {
+        Self {
+            supplier: Some(supplier),
+            ..Self::default()
+        }
+    }
+
     /// Adds the data that a host's filter receives as [`Data`](crate::Data).
     #[must_use]
     pub fn with_data(self, data: &'a dyn Any) -> Self {

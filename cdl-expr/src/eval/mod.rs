@@ -1,19 +1,24 @@
 //! Runs the compiled tree. Values are borrowed from the bindings wherever they can be.
 
 mod bindings;
+mod lazy;
 mod render;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 pub use bindings::Bindings;
+use lazy::Lazy;
+pub use lazy::Supplier;
 
 use crate::ast::{Arithmetic, Comparison};
-use crate::compiled::{Compiled, FilterStep, Input, Node, Op, Passing, Read, Variable};
+use crate::compiled::{Block, Compiled, FilterStep, Input, Node, Op, Passing, Read, Variable};
 use crate::error::{Error, Result};
 use crate::filters::{Call, IT, Question};
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT};
 use crate::operations::{IntOrFloat, RunningTotal, compare, index, member, negate};
+use crate::source::SourceText;
 use crate::{Escape, Map, Span, Text, Value, type_errors};
 
 /// The item of an open `#each`, or `it`.
@@ -32,6 +37,7 @@ fn locals(scope: Scope<'_>) -> impl Iterator<Item = &Local<'_>> {
 pub(crate) struct Evaluator<'a> {
     inputs: &'a [Input],
     bindings: Bindings<'a>,
+    lazy: Option<&'a Lazy<'a>>,
     budget: Budget<'a>,
 }
 
@@ -40,12 +46,15 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn run<T, R>(
         compiled: &'a Compiled<T>,
         bindings: Bindings<'a>,
-        run: impl FnOnce(&mut Self, &'a T) -> Result<R>,
+        run: impl FnOnce(&mut Evaluator<'_>, &T) -> Result<R>,
     ) -> Result<R> {
-        let mut evaluator = Self {
+        let watch = compiled.watch(bindings.allowance);
+        let lazy = (bindings.supplier).map(|supplier| Lazy::new(supplier, &compiled.inputs, watch));
+        let mut evaluator = Evaluator {
+            lazy: lazy.as_ref(),
             inputs: &compiled.inputs,
             bindings,
-            budget: Budget::to_run(&compiled.limits, compiled.watch(bindings.allowance)),
+            budget: Budget::to_run(&compiled.limits, watch),
         };
         evaluator
             .budget
@@ -73,7 +82,9 @@ impl<'a> Evaluator<'a> {
         'a: 'v,
     {
         match variable {
-            Variable::Input(slot) => self.bindings.get(self.inputs, slot),
+            Variable::Input(slot) => {
+                (self.bindings.get(self.inputs, slot)).or_else(|| self.lazy?.get(slot))
+            }
             Variable::Local(distance) => locals(scope).nth(distance).map(|local| local.value),
         }
     }
@@ -106,7 +117,8 @@ impl<'a> Evaluator<'a> {
         let known = locals(scope)
             .map(|local| local.name)
             .chain(self.bindings.names());
-        type_errors::unknown_binding(self.inputs[slot].root.as_str(), known)
+        (self.lazy.and_then(|lazy| lazy.failure(slot)))
+            .unwrap_or_else(|| type_errors::unknown_binding(self.inputs[slot].root.as_str(), known))
             .at(read.root_span(span))
     }
 
@@ -124,10 +136,7 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn owned(&mut self, node: &Node, scope: Scope<'_>) -> Result<Value> {
         match &node.op {
             Op::Constant(value) => Ok(value.clone()),
-            Op::Read(read) => self
-                .read(read, scope)
-                .cloned()
-                .ok_or_else(|| self.unreadable(read, node.span, scope)),
+            Op::Read(read) => self.copy(read, node.span, scope),
             Op::Access(base, indexes) => self.access(base, indexes, scope),
             Op::List(items) => self.members(items, scope).map(Value::from),
             Op::Map(keys, members) => self.map(keys, members, scope),
@@ -138,11 +147,24 @@ impl<'a> Evaluator<'a> {
                 self.test(node, scope).map(Value::Bool)
             }
             Op::Conditional(nodes) => self.conditional(nodes, scope),
-            Op::Text(block) => self.text(block, scope, Escape::None).map(Value::from),
-            Op::Within(source, inner) => self
-                .owned(inner, scope)
-                .map_err(|error| error.within(source)),
+            Op::Text(block) => self.string(block, scope),
+            Op::Within(source, inner) => self.within(source, inner, scope),
         }
+    }
+
+    // These three stand apart because `owned` is on the stack seven times for each level.
+
+    #[inline]
+    fn copy(&self, read: &Read, span: Span, scope: Scope<'_>) -> Result<Value> {
+        (self.read(read, scope).cloned()).ok_or_else(|| self.unreadable(read, span, scope))
+    }
+
+    fn string(&mut self, block: &Block, scope: Scope<'_>) -> Result<Value> {
+        self.text(block, scope, Escape::None).map(Value::from)
+    }
+
+    fn within(&mut self, source: &Arc<SourceText>, node: &Node, scope: Scope<'_>) -> Result<Value> {
+        (self.owned(node, scope)).map_err(|error| error.within(source))
     }
 
     pub(crate) fn test(&mut self, node: &Node, scope: Scope<'_>) -> Result<bool> {
@@ -302,6 +324,11 @@ impl<'a> Evaluator<'a> {
     }
 
     fn filters(&mut self, input: &Node, steps: &[FilterStep], scope: Scope<'_>) -> Result<Value> {
+        if let Some(lazy) = self.lazy
+            && let Some(length) = lazy.length(input, steps)
+        {
+            return self.filters(&length, &steps[1..], scope);
+        }
         let mut value = self.value(input, scope)?;
         for step in steps {
             value = Cow::Owned(match &step.passing {

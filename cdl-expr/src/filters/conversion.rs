@@ -8,7 +8,7 @@ use crate::kinds::Kinds;
 use crate::parse::{is_signed_float, is_signed_int};
 use crate::value::{Decimal, write_json_escaped};
 use crate::watch::Watch;
-use crate::{Duration, Escape, Number, Value, json};
+use crate::{Duration, Escape, Map, Number, Value, json};
 
 /// Two bytes of JSON, `0,`, make a token and a value.
 const COST_PER_JSON_BYTE: usize = 20;
@@ -224,35 +224,43 @@ fn from_json(call: &mut Call<'_, '_>) -> Result<Value> {
 
 /// [`Value::write_json`], which can be stopped.
 fn write_json(value: &Value, out: &mut String, watch: Watch<'_>) -> Result<()> {
-    let write_text = |text: &str, out: &mut String| {
-        out.push('"');
-        watch.read(text, |piece| write_json_escaped(piece, out))?;
-        out.push('"');
-        Ok(())
-    };
+    watch.look()?;
     match value {
-        Value::String(text) => return write_text(text, out),
-        Value::List(items) => {
-            out.push('[');
-            for (at, item) in items.iter().enumerate() {
-                watch.look()?;
-                out.extend((at > 0).then_some(','));
-                write_json(item, out, watch)?;
-            }
-            out.push(']');
+        Value::String(text) => write_string(text, out, watch),
+        Value::List(items) => write_list(items, out, watch),
+        Value::Map(map) => write_map(map, out, watch),
+        scalar => {
+            scalar.write_json(out);
+            Ok(())
         }
-        Value::Map(map) => {
-            out.push('{');
-            for (at, (key, member)) in map.iter().enumerate() {
-                watch.look()?;
-                out.extend((at > 0).then_some(','));
-                write_text(key, out)?;
-                out.push(':');
-                write_json(member, out, watch)?;
-            }
-            out.push('}');
-        }
-        scalar => scalar.write_json(out),
     }
+}
+
+fn write_string(text: &str, out: &mut String, watch: Watch<'_>) -> Result<()> {
+    out.push('"');
+    watch.read(text, |piece| write_json_escaped(piece, out))?;
+    out.push('"');
+    Ok(())
+}
+
+fn write_list(items: &[Value], out: &mut String, watch: Watch<'_>) -> Result<()> {
+    out.push('[');
+    for (at, item) in items.iter().enumerate() {
+        out.extend((at > 0).then_some(','));
+        write_json(item, out, watch)?;
+    }
+    out.push(']');
+    Ok(())
+}
+
+fn write_map(map: &Map, out: &mut String, watch: Watch<'_>) -> Result<()> {
+    out.push('{');
+    for (at, (key, member)) in map.iter().enumerate() {
+        out.extend((at > 0).then_some(','));
+        write_string(key, out, watch)?;
+        out.push(':');
+        write_json(member, out, watch)?;
+    }
+    out.push('}');
     Ok(())
 }

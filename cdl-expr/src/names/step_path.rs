@@ -110,7 +110,10 @@ impl FromStr for StepPath {
 
 impl fmt::Display for StepPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        crate::print::separated(f, &self.0, ".", |f, segment| segment.fmt(f))
+        for (at, segment) in self.0.iter().enumerate() {
+            write!(f, "{}{segment}", if at == 0 { "" } else { "." })?;
+        }
+        Ok(())
     }
 }
 

@@ -104,7 +104,7 @@ impl Cursor<'_> {
         ))
     }
 
-    fn filter(&mut self) -> Result<Spanned<FilterCall>> {
+    pub(super) fn filter(&mut self) -> Result<Spanned<FilterCall>> {
         let name = self.filter_name()?;
         let arguments = if self.rest().starts_with('(') {
             self.sequence(")", Self::expression)?
@@ -126,11 +126,7 @@ impl Cursor<'_> {
         let mut steps = Vec::new();
         while self.rest().starts_with(['.', '[']) {
             let start = self.offset();
-            let step = if self.eat(".") {
-                self.member()
-            } else {
-                self.enclosed("[", "]").map(Step::Index)
-            }?;
+            let step = self.step()?;
             steps.push(self.spanned(start, step));
         }
         if steps.is_empty() {
@@ -143,6 +139,16 @@ impl Cursor<'_> {
                 steps,
             },
         ))
+    }
+
+    pub(super) fn step(&mut self) -> Result<Step> {
+        if self.eat(".") {
+            self.member()
+        } else if self.rest().starts_with('[') {
+            self.enclosed("[", "]").map(Step::Index)
+        } else {
+            Err(self.expected("`.` or `[`"))
+        }
     }
 
     fn member(&mut self) -> Result<Step> {
@@ -222,7 +228,7 @@ impl Cursor<'_> {
             })
     }
 
-    fn map_entry(&mut self) -> Result<MapEntry> {
+    pub(super) fn map_entry(&mut self) -> Result<MapEntry> {
         let key = self.map_key()?;
         self.expression().map(|value| MapEntry { key, value })
     }

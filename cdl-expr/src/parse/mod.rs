@@ -9,6 +9,7 @@ mod expression;
 mod hyphen;
 mod literal;
 mod operator;
+mod pieces;
 mod tag;
 mod template;
 mod types;
@@ -20,6 +21,7 @@ pub(crate) use literal::{is_signed_float, is_signed_int, span_in_literal};
 
 use crate::ast::{Expr, Part};
 use crate::error::{ErrorKind, Result};
+use crate::print::{INVALID, Piece};
 use crate::source::SourceText;
 use crate::{Limits, Type};
 
@@ -131,5 +133,22 @@ impl<T> Parsed<T> {
         let source = SourceText::new(name, text);
         let tree = Arc::new(tree.map_err(|error| error.within(&source))?);
         Ok(Self { tree, source })
+    }
+}
+
+/// The text of a tree that was built in code. Parsing it then refuses all that the parser would,
+/// and gives the tree true spans.
+pub(crate) fn text_of(tree: Piece<'_>, kind: ErrorKind) -> Result<String> {
+    let mut text = String::new();
+    match tree
+        .print(&mut text, true)
+        .expect("a string takes any text")
+    {
+        None => Ok(text),
+        Some(flaw) => Err(kind
+            .error(flaw.message)
+            .with_hint(flaw.hint)
+            .at(text.len() - INVALID.len()..text.len())
+            .within(&SourceText::new(None, &text))),
     }
 }

@@ -8,7 +8,7 @@ use crate::Text;
 use crate::ast::Expr;
 use crate::error::{Error, ErrorKind, Result};
 use crate::quote::quote;
-use crate::tokens::is_name;
+use crate::tokens::{is_include_path, is_name};
 
 const SPACES: [char; 2] = [' ', '\t'];
 
@@ -100,9 +100,7 @@ impl TagReader<'_> {
                 .find("}}")
                 .ok_or_else(|| self.unclosed())?;
         let path = &self.text[self.trim(from..close)];
-        if path.is_empty()
-            || path.contains(|c: char| c <= ' ' || c.is_whitespace() || c == '|' || c == '}')
-        {
+        if !is_include_path(path) {
             let hint = "write `{{> folder/file.txt}}`; a path holds no whitespace, `|` or `}`";
             return Err(self.error(close + 2, "this include has no valid path", hint));
         }

@@ -9,7 +9,7 @@ pub use schema::{Field, Schema};
 pub use validate::Mismatch;
 
 use crate::Text;
-use crate::print::{separated, string_literal};
+use crate::print::string_literal;
 
 /// A type. It displays as a canonical type expression, with a schema as its name.
 ///
@@ -83,7 +83,10 @@ impl fmt::Display for Type {
             Self::Json => f.write_str("json"),
             Self::Enum(members) => {
                 f.write_str("enum[")?;
-                separated(f, members, ", ", |f, member| string_literal(f, member))?;
+                for (at, member) in members.iter().enumerate() {
+                    f.write_str(if at == 0 { "" } else { ", " })?;
+                    string_literal(f, member)?;
+                }
                 f.write_str("]")
             }
             Self::List(item) => write!(f, "list[{item}]"),

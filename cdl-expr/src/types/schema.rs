@@ -12,7 +12,8 @@ use crate::source::SourceText;
 use crate::watch::Watch;
 use crate::{Limits, Text, Type};
 
-/// A named object type: these fields and no others. It is cheap to clone.
+/// A named object type: these fields and, unless it is [open](Self::open), no others. It is
+/// cheap to clone.
 ///
 /// It also describes the bindings of a check, with a field for each name.
 ///
@@ -33,6 +34,7 @@ use crate::{Limits, Text, Type};
 pub struct Schema {
     name: Text,
     fields: Arc<IndexMap<Text, Field>>,
+    is_open: bool,
 }
 
 impl Schema {
@@ -41,6 +43,7 @@ impl Schema {
         Self {
             name: name.into(),
             fields: Arc::default(),
+            is_open: false,
         }
     }
 
@@ -61,6 +64,18 @@ impl Schema {
                 ..field.into()
             },
         )
+    }
+
+    /// Lets it have other members too, of any type. To a check, they are `json`.
+    #[must_use]
+    pub fn open(mut self) -> Self {
+        self.is_open = true;
+        self
+    }
+
+    /// Whether it may have members that it does not declare.
+    pub fn is_open(&self) -> bool {
+        self.is_open
     }
 
     /// The schema's name.

@@ -242,6 +242,7 @@ impl Validator {
     fn object(&mut self, schema: &Schema, map: &Map) -> Option<Value> {
         let mut decoded = self.members(map, |walk, name, value| match schema.get(name) {
             Some(field) => walk.field(field, value),
+            None if schema.is_open() => None,
             None => {
                 let hint = did_you_mean(name, schema.fields().map(|(name, _)| name));
                 walk.report(format!("{} has no such field", schema.name()), hint)

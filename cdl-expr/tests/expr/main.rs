@@ -1,6 +1,7 @@
 //! The crate's integration tests, in one binary.
 
 mod allowance;
+mod arbitrary;
 mod decimals;
 mod docs;
 mod evaluate;
@@ -9,6 +10,7 @@ mod host_failures;
 mod hyphens;
 mod interrupts;
 mod json;
+mod lazy;
 mod limits;
 mod names;
 mod properties;
@@ -16,6 +18,7 @@ mod removed_filters;
 #[cfg(feature = "serde")]
 mod serde;
 mod templates;
+mod trees;
 mod types;
 mod values;
 

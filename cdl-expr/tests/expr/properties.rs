@@ -65,22 +65,17 @@ fn tree() -> impl Strategy<Value = Expr> {
                 any_word().prop_map(|name| Step::Member(name.into())),
                 inner.clone().prop_map(Step::Index)
             ];
-            let call =
-                (vec(any_word(), 1..3), vec(inner.clone(), 0..3)).prop_map(|(name, arguments)| {
-                    spanned(FilterCall {
-                        name: spanned(name.join(".").into()),
-                        arguments,
-                    })
-                });
+            let call = (vec(any_word(), 1..3), vec(inner.clone(), 0..3))
+                .prop_map(|(name, arguments)| spanned(FilterCall::new(name.join("."), arguments)));
             let terms = |operators| {
                 vec(
                     (select(operators), inner.clone())
-                        .prop_map(|(operator, operand)| Term { operator, operand }),
+                        .prop_map(|(operator, operand)| Term::new(operator, operand)),
                     1..3,
                 )
             };
             let branch = (inner.clone(), inner.clone())
-                .prop_map(|(value, condition)| Branch { value, condition });
+                .prop_map(|(value, condition)| Branch::new(value, condition));
             prop_oneof![
                 vec(inner.clone(), 0..3).prop_map(ExprKind::List),
                 btree_map(
@@ -92,10 +87,7 @@ fn tree() -> impl Strategy<Value = Expr> {
                     ExprKind::Map(
                         entries
                             .into_iter()
-                            .map(|(key, value)| MapEntry {
-                                key: spanned(key.into()),
-                                value,
-                            })
+                            .map(|(key, value)| MapEntry::new(key, value))
                             .collect(),
                     )
                 }),

@@ -139,3 +139,42 @@ fn a_fields_pattern_is_an_unanchored_search() {
     let error = Field::matching("a(?=b)").unwrap_err();
     assert_eq!((error.code(), error.span().start), ("syntax.regex", 1));
 }
+
+fn check_in(bindings: &Schema, text: &str) -> Result<cdl_expr::Inferred, cdl_expr::Errors> {
+    Expression::parse(text)?.compile()?.check(bindings)
+}
+
+#[test]
+fn a_later_check_knows_the_members_of_a_map_literal() {
+    let first = check_in(&bindings(), "{text: name, lines: [{n: 1}]}").unwrap();
+    let later = Schema::new("Later").field("a", first.of_type);
+    assert_eq!(check_in(&later, "a.text").unwrap().to_string(), "string");
+    let errors = check_in(&later, "a.txet").unwrap_err();
+    assert_eq!(errors.hint(), Some("did you mean `text`?"));
+    assert!(check_in(&later, "a.lines | pluck('m')").is_err());
+}
+
+#[test]
+fn an_open_schema_admits_other_members_and_holds_to_its_own() {
+    let closed = Schema::new("Order").field("due", Type::Timestamp);
+    let open = closed.clone().open();
+    let text = r#"{"due": "2026-01-01T00:00:00Z", "other": [1]}"#;
+    assert!(Type::from(closed.clone()).decode_json(text).is_err());
+    let order = Type::from(open.clone());
+    assert_eq!(
+        order.decode_json(text).unwrap().get("other"),
+        Some(&crate::json("[1]"))
+    );
+    assert!(order.decode_json(r#"{"due": 1}"#).is_err());
+    assert!(order.decode_json(r#"{"other": 1}"#).is_err());
+
+    let around = |order: &Schema| Schema::new("Bindings").field("order", order.clone());
+    assert!(check_in(&around(&closed), "order.other").is_err());
+    assert_eq!(
+        check_in(&around(&open), "order.other").unwrap().of_type,
+        Type::Json
+    );
+    assert!(check_in(&around(&open), "order.due | upper").is_err());
+    assert!(check_in(&closed, "other").is_err());
+    assert_eq!(check_in(&open, "other").unwrap().of_type, Type::Json);
+}

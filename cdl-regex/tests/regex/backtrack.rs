@@ -174,6 +174,7 @@ impl<'p> Program<'p> {
                     self.alternation(&group.body, flags.to_vec());
                     self.steps.push(Step::Save(2 * *number as usize + 1));
                 }
+                other => panic!("no rule for {other:?}"),
             },
             _ => self.steps.push(Step::Consume(atom, flags.to_vec())),
         }
@@ -288,6 +289,7 @@ fn admits(atom: &Atom, flags: &[Flag], c: char) -> bool {
         ClassItemKind::Literal(only) => in_range(only.value, only.value),
         ClassItemKind::Range(first, last) => in_range(first.value, last.value),
         ClassItemKind::Shorthand(shorthand) => in_shorthand(shorthand, c),
+        other => panic!("no rule for {other:?}"),
     };
     match atom {
         Atom::Dot => c != '\n' || flags.contains(&Flag::DotAll),
@@ -303,6 +305,7 @@ fn in_shorthand(shorthand: Shorthand, c: char) -> bool {
         ShorthandKind::Digit => c.is_ascii_digit(),
         ShorthandKind::Word => is_word(c),
         ShorthandKind::Space => "\t\n\x0C\r ".contains(c),
+        other => panic!("no rule for {other:?}"),
     };
     is_member != shorthand.negated
 }
@@ -321,5 +324,6 @@ fn holds(assertion: Assertion, flags: &[Flag], text: &str, at: usize) -> bool {
         Assertion::End => after.is_none_or(ends_line),
         Assertion::WordBoundary => before.is_some_and(is_word) != after.is_some_and(is_word),
         Assertion::NotWordBoundary => before.is_some_and(is_word) == after.is_some_and(is_word),
+        other => panic!("no rule for {other:?}"),
     }
 }

@@ -87,3 +87,25 @@ fn threads_share_one_regex() {
         }
     });
 }
+
+#[test]
+fn a_literal_that_is_built_in_code_prints_as_itself() {
+    use cdl_regex::ast::{Atom, Class, ClassItem, ClassItemKind, Literal, Spelling};
+
+    for spelling in [Spelling::Plain, Spelling::Escaped, Spelling::Hex] {
+        for value in '\0'..='é' {
+            let literal = Literal::new(value, spelling);
+            let class = Class::new(
+                vec![ClassItem::new(ClassItemKind::Literal(literal)); 3],
+                false,
+            );
+            for atom in [Atom::Literal(literal), Atom::Class(class)] {
+                let regex = cdl_regex::Regex::new(&format!("^{atom}$")).unwrap();
+                assert!(
+                    regex.is_match(&value.to_string()) && !regex.is_match("€"),
+                    "{atom}"
+                );
+            }
+        }
+    }
+}
