@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::SystemTime;
 
+use cdl_connect::source::{supply_credentials, supply_env};
 use cdl_eval::{Context, Counts, Plan, Problem, Snapshot, Timestamp};
 use cdl_runtime::config::Overrides;
 use cdl_syntax::{Capture, Diagnostic};
@@ -46,6 +47,13 @@ pub(crate) struct PlanFlags {
     /// Which capture to use, where the file has several
     #[arg(long, value_name = "NAME")]
     capture: Option<String>,
+    /// The variables that are credentials in `cdl.toml`.
+    #[arg(skip)]
+    credentials: Vec<String>,
+}
+
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
 }
 
 pub(crate) fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -96,6 +104,7 @@ pub(crate) fn now() -> Result<Timestamp> {
 impl PlanFlags {
     /// Takes what a `cdl.toml` says, where the flags do not say otherwise.
     pub(crate) fn fall_back_on(&mut self, overrides: &Overrides) {
+        self.credentials.clone_from(&overrides.credentials);
         self.context.splice(..0, overrides.context.clone());
         self.set.splice(..0, overrides.set.iter().map(assigned));
     }
@@ -159,12 +168,8 @@ impl PlanFlags {
             }
             context = context.with_value(name, value.as_str());
         }
-        for name in plan.env_names() {
-            if let Ok(value) = std::env::var(name) {
-                context = context.with_env(name, &value);
-            }
-        }
-        Ok(context)
+        let context = supply_credentials(context, &self.credentials, variable);
+        Ok(supply_env(plan, context, variable))
     }
 }
 

@@ -15,6 +15,8 @@ pub enum ErrorKind {
     NoBaseUrl,
     /// A setting reads an `$env` value that the host did not supply.
     MissingValue,
+    /// A [credential](cdl_eval::Context::with_credential) stands where it could be seen.
+    Credential,
     /// The source has no end, so it cannot be run once.
     Endless,
     /// The [`Options`](crate::Options) ask for a baseline that this source cannot give.
@@ -91,7 +93,6 @@ impl Error {
         self.with_hint("a host gives it in `Options::apis`")
     }
 
-    #[cfg(feature = "webhook")]
     pub(crate) fn of_kind(mut self, kind: ErrorKind) -> Self {
         self.0.kind = kind;
         self
@@ -128,6 +129,7 @@ impl Error {
         match self.0.kind {
             ErrorKind::Setting | ErrorKind::NoBaseUrl | ErrorKind::Endless => "source.setting",
             ErrorKind::MissingValue => "context.missing",
+            ErrorKind::Credential => "context.credential",
             ErrorKind::NoBaseline => "source.usage",
             ErrorKind::CutBaseline => "source.baseline",
             ErrorKind::Moved => "source.moved",

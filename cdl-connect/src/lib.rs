@@ -3,6 +3,8 @@
 #[cfg(feature = "live")]
 mod backoff;
 #[cfg(feature = "live")]
+mod credentials;
+#[cfg(feature = "live")]
 mod error;
 #[cfg(feature = "live")]
 mod format;
@@ -28,6 +30,7 @@ pub use sink::{answer::AnswerGuard, http::HttpSink};
 #[cfg(feature = "live")]
 pub use {
     backoff::Backoff,
+    credentials::credential_names,
     error::{Error, ErrorKind},
     format::snapshot,
     options::{Options, Timing},

@@ -21,6 +21,13 @@ pub struct Options {
     pub apis: BTreeMap<String, String>,
     /// Where a source's relative paths start, and its command runs. By default, the working directory.
     pub folder: PathBuf,
+    /// Keeps a capture that you did not write inside [`folder`](Self::folder). Each `path`, `@FILE`
+    /// and `sqlite:PATH` must be relative, have no `..`, and lead to a regular file there. Commands,
+    /// standard input and PostgreSQL, whose login may come from this process, are refused.
+    ///
+    /// It does not limit the network. Links are checked just before each read, so it does not hold
+    /// against someone who can make links in the folder at that moment.
+    pub confine: bool,
     /// Lets `source command` run its program, with all the rights of this process.
     pub allow_commands: bool,
     /// Polls once, or reads the messages that a broker holds now, and then stops.
@@ -45,6 +52,7 @@ impl fmt::Debug for Options {
         f.debug_struct("Options")
             .field("apis", &self.apis.keys())
             .field("folder", &self.folder)
+            .field("confine", &self.confine)
             .field("allow_commands", &self.allow_commands)
             .field("once", &self.once)
             .field("baseline", &self.baseline)

@@ -7,7 +7,8 @@ use cdl_eval::{Context, Plan, SETTINGS, Secret, SettingInfo, check_settings, env
 use cdl_syntax::{Diagnostic, Span, Spanned, ast};
 use cdl_time::Timestamp;
 
-use crate::Error;
+use crate::credentials::shown_names;
+use crate::{Error, ErrorKind};
 
 /// The lines of a `source` block, with `$env` filled in.
 ///
@@ -37,7 +38,6 @@ pub struct Setting {
     /// The rest of the line, which may be a credential.
     pub value: String,
     /// The same before `$env` was filled in.
-    #[allow(dead_code, reason = "only some features read it")]
     pub(crate) written: String,
     /// Nothing can be said of the value until `$env` is given.
     awaits_env: bool,
@@ -51,7 +51,6 @@ pub struct Setting {
 pub(crate) const HOLE: char = '\0';
 
 #[derive(Clone)]
-#[allow(dead_code, reason = "only some features read it")]
 pub(crate) struct Variable {
     pub(crate) name: String,
     pub(crate) value: String,
@@ -94,6 +93,8 @@ impl Settings {
                 let name = name.to_owned();
                 setting.variables.push(Variable { name, value });
             }
+            let declared = own.iter().find(|it| it.name == setting.name);
+            setting.check_credentials(declared.map_or(Secret::Nothing, |it| it.secret), context)?;
             if setting.value.is_empty() {
                 Err(setting.empty())
             } else {
@@ -222,6 +223,12 @@ impl Settings {
         )
     }
 
+    /// Refuses what a [confined](crate::Options::confine) capture may not do.
+    pub(crate) fn not_allowed(&self, doing: &str) -> Error {
+        self.wrong(format_args!("{doing}, which this host does not allow"))
+            .with_hint("a host that trusts the capture leaves `Options::confine` off")
+    }
+
     /// A fault of the block as a whole.
     pub fn wrong(&self, fault: impl Display) -> Error {
         Error::setting(Some(self.span), format!("`source {}` {fault}", self.kind))
@@ -258,6 +265,20 @@ impl Setting {
         parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<T, Error> {
         parse(&self.value).map_err(|cause| self.wrong(cause))
+    }
+
+    fn check_credentials(&self, secret: Secret, context: &Context) -> Result<(), Error> {
+        let value = |name: &str| {
+            let variable = self.variables.iter().find(|it| it.name == name);
+            variable.map(|it| it.value.clone())
+        };
+        let mut shown = shown_names(&self.written, secret, value).into_iter();
+        shown.find(|name| context.is_credential(name)).map_or(Ok(()), |name| {
+            Err(self
+                .wrong(format_args!("`$env.{name}` is a credential, and here it could be seen"))
+                .of_kind(ErrorKind::Credential)
+                .with_hint("if the value is no secret, supply it under a second name, and read that here"))
+        })
     }
 
     fn empty(&self) -> Error {

@@ -4,6 +4,7 @@ mod authoring;
 mod check;
 #[cfg(unix)]
 mod command_source;
+mod credentials;
 mod diff;
 mod eval;
 mod explain;

@@ -4,8 +4,10 @@
 mod api;
 #[cfg(feature = "command")]
 mod command;
+mod environment;
 mod events;
 mod file;
+mod folder;
 mod git;
 mod message;
 #[cfg(any(feature = "command", feature = "http", feature = "postgres"))]
@@ -22,6 +24,7 @@ use cdl_syntax::{Diagnostic, ast};
 
 #[cfg(feature = "http")]
 pub use self::api::draft_api;
+pub use self::environment::{supply_credentials, supply_env, supply_env_of_files};
 pub use self::file::{Activity, NamedFile, SteadyFile};
 pub use self::git::{GIT_NOTE, GitVersion};
 #[cfg(feature = "webhook")]
@@ -48,19 +51,6 @@ pub const CONNECTORS: &[Connector] = &[
 /// The connector for the word after `source`.
 pub fn connector(kind: &str) -> Option<&'static Connector> {
     CONNECTORS.iter().find(|connector| connector.kind == kind)
-}
-
-/// The names of the `$env` values in a file that the plan's source names, which
-/// [`Plan::env_names`] cannot know. `folder` is [`Options::folder`].
-pub fn env_names_in_files(plan: &Plan, context: &Context, folder: &std::path::Path) -> Vec<String> {
-    let mut lines = plan.source().into_iter().flat_map(|it| &it.settings);
-    let body = lines.find(|line| line.name.as_str() == "body");
-    let name = body.and_then(|line| context.expand(line.text.strip_prefix('@')?).ok());
-    // A file that cannot be read is reported when the source is opened.
-    let text = name.and_then(|name| std::fs::read_to_string(folder.join(name.trim())).ok());
-    Context::env_names(&text.unwrap_or_default())
-        .map(str::to_owned)
-        .collect()
 }
 
 /// Checks the settings of the plan's source, and binds any port. Nothing is read yet.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, fs};
 
+use cdl_connect::source::{supply_credentials, supply_env, supply_env_of_files};
 use cdl_eval::{Capture, Context, Plan, Timestamp};
 use cdl_syntax::{Diagnostic, Parsed};
 use glob::{MatchOptions, Pattern};
@@ -217,11 +218,13 @@ impl Config {
         let Some(plan) = plan else {
             return context;
         };
-        let context = self.document.supply(context, plan.env_names());
-        let folder = file.parent().unwrap_or(Path::new(""));
-        let names = cdl_connect::source::env_names_in_files(plan, &context, folder);
-        self.document
-            .supply(context, names.iter().map(String::as_str))
+        let env = &*self.document.env;
+        let context = supply_env(
+            plan,
+            supply_credentials(context, &overrides.credentials, env),
+            env,
+        );
+        supply_env_of_files(plan, context, &options(file, overrides.clone()), env)
     }
 }
 

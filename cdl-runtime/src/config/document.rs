@@ -60,11 +60,7 @@ impl Document {
     }
 
     /// `context` with those of the variables that are set.
-    pub(super) fn supply<'a>(
-        &self,
-        context: Context,
-        names: impl Iterator<Item = &'a str>,
-    ) -> Context {
+    fn supply<'a>(&self, context: Context, names: impl Iterator<Item = &'a str>) -> Context {
         names.fold(context, |context, name| match (self.env)(name) {
             Some(value) => context.with_env(name, &value),
             None => context,

@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use cdl_connect::credential_names;
 use cdl_connect::source::CONNECTORS;
-use cdl_eval::{Capture, SETTINGS};
+use cdl_eval::{Capture, SETTINGS, Secret};
 
 use super::document::{Entry, Text};
 use super::{Config, Error};
@@ -34,6 +35,9 @@ pub struct Overrides {
     pub set: Vec<(String, String)>,
     /// The base URL of each service.
     pub apis: Vec<(String, String)>,
+    /// The `$env` names that the file's sinks and services use as credentials, which the capture
+    /// therefore [cannot read](cdl_eval::Context::with_credential).
+    pub credentials: Vec<String>,
 }
 
 impl CaptureTable {
@@ -86,7 +90,10 @@ fn settings(table: &Entry) -> Result<Vec<(String, Text)>, Error> {
 impl Config {
     /// The capture's own table, and `listen` if it is a webhook.
     pub fn overrides(&self, capture: &Capture) -> Result<Overrides, Error> {
-        let mut overrides = Overrides::default();
+        let mut overrides = Overrides {
+            credentials: self.credentials(),
+            ..Overrides::default()
+        };
         let is_webhook = (capture.source()).is_some_and(|it| it.kind.as_str() == "webhook");
         if let Some(listen) = self.listen.as_ref().filter(|_| is_webhook) {
             overrides.set.push(("listen".into(), listen.text.clone()));
@@ -115,6 +122,18 @@ impl Config {
             overrides.set.push((setting.clone(), value));
         }
         Ok(overrides)
+    }
+
+    fn credentials(&self) -> Vec<String> {
+        let apis = self.tables.iter().flat_map(|table| &table.apis);
+        let of_apis = apis.map(|(_, url)| (&*url.text, Secret::InUrl));
+        let of_sinks = self
+            .sinks
+            .iter()
+            .flat_map(|sink| sink.secrets(&self.document));
+        let names = (of_apis.chain(of_sinks))
+            .flat_map(|(value, secret)| credential_names(value, secret, &*self.document.env));
+        names.map(str::to_owned).collect()
     }
 
     fn with_whole_path(&self, mark: &str, value: &Text) -> Result<String, Error> {

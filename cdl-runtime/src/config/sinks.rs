@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use cdl_connect::{AnswerGuard, Body, CommandSink};
+use cdl_eval::Secret;
 use cdl_eval::outbox::{Form, Sink, Start};
 
 use super::document::{Document, Entry, Text, is_name, shown};
@@ -72,6 +73,22 @@ impl SinkTable {
 
     pub(super) fn takes(&self, capture: &str) -> bool {
         self.captures.is_empty() || self.captures.iter().any(|it| it.text == capture)
+    }
+
+    /// The values that may hold a credential, and which part of each.
+    pub(super) fn secrets(&self, document: &Document) -> impl Iterator<Item = (&str, Secret)> {
+        // A chat service's hook has its secret in the path.
+        let is_web = |to: &str| to.starts_with("http://") || to.starts_with("https://");
+        let web = (self.to.as_ref()).filter(|to| document.expand(to).is_ok_and(|to| is_web(&to)));
+        let path = web.and_then(|to| match is_web(&to.text) {
+            true => to.text.splitn(4, '/').nth(3),
+            false => Some(&*to.text),
+        });
+        let headers = self.headers.iter().map(|(_, value)| value);
+        let values = headers.chain(&self.auth).chain(self.run.iter().skip(1));
+        let whole = values.map(|value| &*value.text).chain(path);
+        let to = self.to.iter().map(|to| (&*to.text, Secret::InUrl));
+        whole.map(|text| (text, Secret::Whole)).chain(to)
     }
 
     fn target(&self, document: &Document) -> Result<Target, Error> {

@@ -25,7 +25,7 @@ mod validator;
 pub use cdl_connect::NatsSink;
 #[cfg(any(feature = "http", feature = "nats"))]
 pub use cdl_connect::runtime;
-pub use cdl_connect::source::{Activity, NamedFile, SteadyFile, check_source};
+pub use cdl_connect::source::{Activity, NamedFile, SteadyFile, check_source, supply_env};
 #[cfg(feature = "http")]
 pub use cdl_connect::{AnswerGuard, HttpSink};
 pub use cdl_connect::{

@@ -38,12 +38,13 @@ pub(super) fn run(
     path: &Path,
 ) -> Result {
     let failed = |error| failed(file, path, &error);
-    let (options, mut supplied) = (options(args)?, context.clone());
-    for name in cdl_connect::source::env_names_in_files(plan, context, &options.folder) {
-        if let Ok(value) = std::env::var(&name) {
-            supplied = supplied.with_env(&name, &value);
-        }
-    }
+    let options = options(args)?;
+    let supplied = cdl_connect::source::supply_env_of_files(
+        plan,
+        context.clone(),
+        &options,
+        crate::observing::variable,
+    );
     let mut service = Service::new(plan.clone(), supplied, options).map_err(failed)?;
     let (store, sinks) = args.open(plan, context, path, service.path())?;
     for sink in sinks {

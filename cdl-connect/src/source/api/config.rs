@@ -17,6 +17,7 @@ use crate::net::digest::short_digest;
 use crate::net::{address, http};
 use crate::seam::POLL;
 use crate::settings::{duration, first_word, size};
+use crate::source::folder::Folder;
 use crate::{Error, Options, Setting, Settings};
 
 #[rustfmt::skip]
@@ -265,7 +266,8 @@ fn body(settings: &Settings, options: &Options) -> Result<Option<String>, Error>
     let Some(line) = settings.get(&BODY) else {
         return Ok(None);
     };
-    let template = line.read(|value| payload::template(&line.written, value, &options.folder))?;
+    let template =
+        line.read(|value| payload::template(&line.written, value, &Folder::of(options)))?;
     let body = payload::fill(&template, |reference| settings.expand(reference))?;
     line.read(|_| payload::check(&body))?;
     Ok(Some(body))

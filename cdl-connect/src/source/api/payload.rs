@@ -1,25 +1,25 @@
 //! The value of `body`.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use cdl_eval::env_references;
 use cdl_expr::json;
 
 use super::field::MAX_DEPTH;
+use crate::source::folder::Folder;
 
 /// The setting's own text, or that of the file that it names after `@`.
 pub(super) fn template<'a>(
     written: &'a str,
     expanded: &str,
-    folder: &Path,
+    folder: &Folder<'_>,
 ) -> Result<Cow<'a, str>, String> {
     if !written.starts_with('@') {
         return Ok(written.into());
     }
-    let text = std::fs::read_to_string(folder.join(expanded[1..].trim_start()));
+    let text = folder.read(expanded[1..].trim_start());
     let text = text.map_err(|cause| format!("cannot read its file: {cause}"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned().into())
+    Ok(text.into())
 }
 
 /// Puts in what `expand` gives for each `$env.NAME`: inside a string as a part of it, and elsewhere

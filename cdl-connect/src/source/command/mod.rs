@@ -40,6 +40,9 @@ struct Command {
 struct Printed(Spooled);
 
 fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
+    if options.confine {
+        return Err(settings.not_allowed("runs a program"));
+    }
     if !options.allow_commands {
         return Err(settings
             .wrong("runs a program, which this host does not allow")

@@ -3,15 +3,18 @@
 mod named;
 mod steady;
 
+use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use cdl_eval::{SettingInfo, Snapshot};
+use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 pub use self::named::{Activity, NamedFile};
 pub use self::steady::SteadyFile;
+use super::folder::{Folder, LocalFile};
 use crate::format::Media;
 use crate::seam::{Connector, Known, POLL, Reading, SnapshotSource, Source, Task};
 use crate::settings::duration;
@@ -29,16 +32,17 @@ pub(super) const CONNECTOR: Connector = Connector {
 
 struct PolledFile {
     address: String,
-    path: PathBuf,
+    file: LocalFile,
     interval: Duration,
     timing: Timing,
 }
 
 fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
-    let path = &settings.require(&PATH)?.value;
+    let line = settings.require(&PATH)?;
+    let path = &line.value;
     Ok(Source::Snapshots(Box::new(PolledFile {
         address: format!("the file {}", path.trim_start_matches("./")),
-        path: options.folder.join(path),
+        file: line.read(|name| Folder::of(options).file(name))?,
         interval: settings.interval()?,
         timing: options.timing,
     })))
@@ -46,8 +50,10 @@ fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
 
 impl PolledFile {
     async fn open_at_rest(&self) -> io::Result<SteadyFile> {
-        let file = timeout(self.timing.read_timeout, tokio::fs::File::open(&self.path)).await??;
-        let mut file = SteadyFile::new(file.into_std().await, self.timing)?;
+        let file = self.file.clone();
+        let opening = spawn_blocking(move || File::open(file.resolve()?));
+        let file = timeout(self.timing.read_timeout, opening).await???;
+        let mut file = SteadyFile::new(file, self.timing)?;
         while let Some(wait) = file.next_wait()? {
             sleep(wait).await;
         }
@@ -67,17 +73,17 @@ impl SnapshotSource for PolledFile {
     fn read<'a>(&'a mut self, _: &'a Known) -> Task<'a, Option<Box<dyn Reading>>> {
         Box::pin(async {
             let file = self.open_at_rest().await.map_err(|cause| {
-                Error::unavailable(format!("cannot read {}: {cause}", self.path.display()))
+                Error::unavailable(format!("cannot read {}: {cause}", self.file.path.display()))
                     .caused_by(cause)
             })?;
             Ok(Some(
-                Box::new(AtRest(file, Media::of(None, &self.path))) as _
+                Box::new(AtRest(file, Media::of(None, &self.file.path))) as _,
             ))
         })
     }
 
     fn path(&self) -> Option<&Path> {
-        Some(&self.path)
+        Some(&self.file.path)
     }
 }
 

@@ -43,6 +43,9 @@ pub(super) fn open(
     action: Action,
     options: &Options,
 ) -> Result<Source, Error> {
+    if is_pipe(settings) && options.confine {
+        return Err(settings.not_allowed("reads standard input"));
+    }
     if is_pipe(settings) {
         return Ok(Source::Updates(Box::new(Lines::new(action, options)?)));
     }

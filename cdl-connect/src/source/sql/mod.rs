@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use self::query::Query;
+use super::folder::Folder;
 use super::spooled::{Bounds, Spooled, TIMEOUT};
 use crate::seam::{Connector, Known, POLL, Reading, SnapshotSource, Source, Task};
 use crate::{Error, Options, Settings};
@@ -60,7 +61,7 @@ impl<'a> Url<'a> {
 enum Database {
     Postgres(Arc<postgres::Server>),
     #[cfg(feature = "sql")]
-    Sqlite(std::path::PathBuf),
+    Sqlite(super::folder::LocalFile),
 }
 
 struct Sql {
@@ -71,8 +72,11 @@ struct Sql {
 }
 
 fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
-    let url = settings.require(&URL)?;
+    let (url, folder) = (settings.require(&URL)?, Folder::of(options));
     let (address, database) = match Url::parse(&url.value).map_err(|cause| url.wrong(cause))? {
+        Url::Postgres(_) if options.confine => {
+            return Err(settings.not_allowed("may log in to PostgreSQL as this process"));
+        }
         Url::Postgres(keywords) => {
             let server = postgres::Server::new(keywords).map_err(|cause| url.wrong(cause))?;
             (server.address(), Database::Postgres(Arc::new(server)))
@@ -87,14 +91,13 @@ fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
         #[cfg(feature = "sql")]
         Url::Sqlite(path) => (
             format!("the database {}", path.trim_start_matches("./")),
-            // With a folder before it, SQLite takes no name for a URI or for `:memory:`.
-            Database::Sqlite(Path::new(".").join(&options.folder).join(path)),
+            Database::Sqlite(folder.file(path).map_err(|cause| url.wrong(cause))?),
         ),
     };
     Ok(Source::Snapshots(Box::new(Sql {
         address,
         database,
-        query: Query::of(settings.require(&QUERY)?, &options.folder)?,
+        query: Query::of(settings.require(&QUERY)?, &folder)?,
         bounds: Bounds::of(settings)?,
     })))
 }
@@ -119,8 +122,8 @@ impl SnapshotSource for Sql {
                     tokio::spawn(async move { server.read(&query, spooled, &cancel).await })
                 }
                 #[cfg(feature = "sql")]
-                Database::Sqlite(path) => tokio::task::spawn_blocking(move || {
-                    sqlite::read(&path, &query, spooled, cancel)
+                Database::Sqlite(file) => tokio::task::spawn_blocking(move || {
+                    sqlite::read(&file, &query, spooled, cancel)
                 }),
             };
             let Ok(ended) = timeout(self.bounds.timeout, &mut task).await else {
@@ -136,7 +139,7 @@ impl SnapshotSource for Sql {
     fn path(&self) -> Option<&Path> {
         match &self.database {
             #[cfg(feature = "sql")]
-            Database::Sqlite(path) => Some(path),
+            Database::Sqlite(file) => Some(&file.path),
             Database::Postgres(_) => None,
         }
     }

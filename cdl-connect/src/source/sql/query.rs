@@ -1,9 +1,7 @@
 //! The `query` setting. A `$env` value in it is a parameter, and so can never be SQL.
 
-use std::fs;
-use std::path::Path;
-
 use crate::settings::HOLE;
+use crate::source::folder::Folder;
 use crate::{Error, Setting};
 
 #[derive(Clone)]
@@ -14,14 +12,14 @@ pub(super) struct Query {
 }
 
 impl Query {
-    pub(super) fn of(setting: &Setting, folder: &Path) -> Result<Self, Error> {
+    pub(super) fn of(setting: &Setting, folder: &Folder<'_>) -> Result<Self, Error> {
         let plain = |text: &str| Query {
-            text: text.trim_start_matches('\u{feff}').to_owned(),
+            text: text.to_owned(),
             parameters: Vec::new(),
         };
         let written = setting.with_holes();
         if written.starts_with('@') {
-            let text = fs::read_to_string(folder.join(setting.value[1..].trim_start()));
+            let text = folder.read(setting.value[1..].trim_start());
             let unread = |cause| setting.wrong(format!("cannot read its file: {cause}"));
             return Ok(plain(&text.map_err(unread)?));
         }

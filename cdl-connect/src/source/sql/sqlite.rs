@@ -14,6 +14,7 @@ use super::failed;
 use super::query::Query;
 use super::rows::{Filling, Table};
 use crate::Error;
+use crate::source::folder::LocalFile;
 use crate::source::spooled::Spooled;
 
 /// How many of SQLite's instructions run between two looks at whether to stop.
@@ -22,7 +23,7 @@ const STEPS: i32 = 10_000;
 const OLDEST: i32 = 3_029_000;
 
 pub(super) fn read(
-    path: &Path,
+    file: &LocalFile,
     query: &Query,
     spooled: Spooled,
     cancel: CancellationToken,
@@ -34,12 +35,21 @@ pub(super) fn read(
         ))
         .with_hint("upgrade the system's SQLite, or build with the feature `bundled`"));
     }
-    let connection =
-        connect(path, cancel).map_err(|cause| failed("cannot open the database", cause))?;
+    let path = file
+        .resolve()
+        .map_err(|cause| failed("cannot open the database", cause))?;
+    // With a folder before it, SQLite takes no name for a URI or for `:memory:`.
+    let connection = connect(&Path::new(".").join(path), cancel)
+        .map_err(|cause| failed("cannot open the database", cause))?;
     let refused = |cause| failed("the query failed", cause);
     let mut statement = connection.prepare(&query.text).map_err(refused)?;
     if !statement.readonly() {
         return Err(Error::unavailable("the query would change the database")
+            .with_hint("write one `select` statement"));
+    }
+    // SQLite counts `attach` as reading, though it opens any file.
+    if statement.column_count() == 0 {
+        return Err(Error::unavailable("the query gives no columns")
             .with_hint("write one `select` statement"));
     }
     query.check_parameters(statement.parameter_count())?;

@@ -21,6 +21,7 @@ mod settings;
 mod shaped_sinks;
 mod shifting;
 mod sinks;
+mod tenants;
 mod timers;
 mod webhook;
 mod webhook_senders;
