@@ -10,7 +10,9 @@ impl Plan {
     /// That is nearly always all. Timers, a CloudEvent's `id`, and new content at a known version
     /// also read values of the engine's own, which [`Error::needs`] then names.
     pub fn needs(&self, update: Update<'_>, context: &Context) -> Result<Needs, Error> {
-        match self.observe_update(&StopAtKeys, update, context) {
+        // Nothing is fingerprinted, so no host need supply a secret for this.
+        let context = context.clone().with_secret([0; 16]);
+        match self.observe_update(&StopAtKeys, update, &context) {
             Ok(_) => Ok(Needs::default()),
             Err(error) => error.needs().cloned().ok_or(error),
         }
