@@ -70,7 +70,6 @@ fn credentials_are_not_quoted() {
             "{drawn}"
         );
     }
-    assert!(!errors_of("capture A\n  source api\n    secret=hunter2").contains("hunter2"));
     assert!(errors_of("capture A\n  append E\n    secret = `open").contains("secret = `open"));
     assert!(errors_of("capture A\n\tauth bearer $env.TOKEN").contains("auth bearer $env.TOKEN"));
 }
@@ -85,6 +84,8 @@ fn an_unknown_setting_is_quoted_without_its_value() {
         "    key hunter2",
         "    api-key: hunter2",
         "    token=hunter2",
+        "    secret=hunter2",
+        "    auth:hunter2",
         "    uri https://example.com/hooks/hunter2",
         "    url me:hunter2@example.com # why",
         "  token hunter2",

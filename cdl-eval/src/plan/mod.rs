@@ -66,7 +66,8 @@ pub(crate) struct Compiled {
 }
 
 impl Plan {
-    /// Compiles a capture with the built-in filters.
+    /// Compiles a capture with the built-in filters. A tree made in code is refused where its text
+    /// would be.
     ///
     /// ```
     /// use cdl_eval::{Plan, parse_capture};

@@ -1,7 +1,8 @@
 //! Properties of generated captures, and of damaged ones.
 
+use cdl_syntax::visit::{self, Visit};
 use cdl_syntax::{
-    Parsed, format_document, format_embedded, parse_document, parse_embedded, warnings,
+    Parsed, ast, format_document, format_embedded, parse_document, parse_embedded, warnings,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -190,6 +191,36 @@ fn document() -> impl Strategy<Value = String> {
         .prop_map(|(lines, line_end, marker)| lines.join(line_end).replace('¤', marker))
 }
 
+/// Prints each part of a tree on its own.
+struct EachPart;
+
+macro_rules! prints_alone {
+    ($($visit:ident, $walk:ident: $part:ident;)*) => {$(
+        fn $visit(&mut self, part: &ast::$part) {
+            part.to_source().unwrap();
+            visit::$walk(self, part);
+        }
+    )*};
+}
+
+impl Visit<'_> for EachPart {
+    prints_alone! {
+        visit_directive, walk_directive: Directive;
+        visit_setting, walk_setting: Setting;
+        visit_key, walk_key: Key;
+        visit_identity, walk_identity: Identity;
+        visit_map_operation, walk_map_operation: MapOperation;
+        visit_translation, walk_translation: Translation;
+        visit_tag, walk_tag: Tag;
+        visit_when, walk_when: When;
+        visit_trigger, walk_trigger: Trigger;
+        visit_mapping, walk_mapping: Mapping;
+        visit_value, walk_value: Value;
+        visit_literal, walk_literal: Literal;
+        visit_comment, walk_comment: Comment;
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 400,
@@ -201,6 +232,7 @@ proptest! {
     #[test]
     fn printing_keeps_the_tree_and_its_comments(source in document()) {
         let document = parse_document(&source)?;
+        EachPart.visit_document(&document);
         let printed = document.to_string();
         prop_assert_eq!(parse_document(&printed)?, document);
         prop_assert_eq!(printed.matches('¤').count(), source.matches('¤').count());
