@@ -27,7 +27,7 @@ const CASES: [Case; 3] = [
         rhai: r#"order.status == "open" && order.total > 1000.0 && order.customer.country != "US""#,
     },
     Case {
-        name: "evaluate arithmetic on four fields",
+        name: "evaluate decimal arithmetic on four fields",
         ours: ARITHMETIC,
         minijinja: ARITHMETIC,
         cel: ARITHMETIC,

@@ -4,6 +4,7 @@
 //! missed.
 
 mod expressions;
+mod lists;
 mod race;
 mod templates;
 mod text;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let mut table = race::Table::start(std::env::args().nth(1).unwrap_or_default());
     expressions::compare(&mut table);
+    lists::compare(&mut table);
     templates::compare(&mut table);
     text::compare(&mut table);
     table.finish()

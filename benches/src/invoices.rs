@@ -1,6 +1,7 @@
 //! Two successive snapshots of a made-up invoice API, of any size and churn.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use cdl_eval::Format;
 
@@ -22,6 +23,14 @@ const NOTES: [&str; 4] = [
     r"Paid late once.\nAsk first",
     "Quote {Q-7}, revised",
 ];
+
+/// A snapshot of one invoice, with a line item for each number.
+pub fn one_invoice(numbers: Range<usize>) -> String {
+    let mut json = r#"[{"id":1,"lineItems":["#.to_owned();
+    numbers.for_each(|n| _ = write!(json, r#"{{"lineNumber":{n},"quantity":1}},"#));
+    json.pop();
+    json + "]}]"
+}
 
 /// How much of the feed changes, and how it is written.
 #[derive(Debug, Clone, Copy)]

@@ -3,19 +3,11 @@
 use std::hint::black_box;
 
 use cdl_benches::invoices::CAPTURE;
+use cdl_benches::long_capture;
 use cdl_eval::{Plan, parse_capture};
 use criterion::{BenchmarkId, Criterion, Throughput};
 
 use crate::scaled;
-
-fn long_capture(lines: usize) -> String {
-    let append = |n| {
-        format!(
-            "  append Changed{n}\n    when field{n} or other{n}\n      now = $.field{n}\n      text = `${{other{n} | upper}}`\n"
-        )
-    };
-    "capture Long\n  key id\n".to_owned() + &(0..lines / 4).map(append).collect::<String>()
-}
 
 pub(crate) fn benches(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("capture");

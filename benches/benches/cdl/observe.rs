@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use cdl_benches::invoices::{CAPTURE, Feed};
+use cdl_benches::invoices::{CAPTURE, Feed, one_invoice};
 use cdl_eval::{
     Context, Format, MemoryState, Observation, Plan, Snapshot, Timestamp, Update, parse_capture,
 };
@@ -96,12 +96,7 @@ fn children(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("children of one item");
     group.sample_size(10);
     for count in [10_000, 100_000] {
-        let invoice = |first: usize| {
-            let lines: Vec<_> = (first..first + scaled(count))
-                .map(|n| format!(r#"{{"lineNumber":{n},"quantity":1}}"#))
-                .collect();
-            format!(r#"[{{"id":1,"lineItems":[{}]}}]"#, lines.join(","))
-        };
+        let invoice = |first| one_invoice(first..first + scaled(count));
         let data = LazyCell::new(|| (Primed::new(&invoice(0), Format::Json), invoice(1)));
         group.bench_function(BenchmarkId::from_parameter(count), |b| {
             let (primed, after) = &*data;

@@ -1,9 +1,13 @@
-//! The Rust side of the comparison with DuckDB; `compare.py` drives it.
+//! The Rust side of `benches/compare`.
 //!
 //! `snapshot-peers generate FOLDER ITEMS CHURN LAYOUT` writes `old.EXT` and `new.EXT`.
 //! `snapshot-peers SIDE CAPTURE OLD NEW EVENTS` prints the seconds that the first snapshot and the
 //! next poll took, and writes the poll's events.
+//! `snapshot-peers read FORMAT PLACE` only reads the data with its library, and prints its size.
+//! `snapshot-peers grow children|lines SIZE` prints the seconds and megabytes of one such job.
 
+mod growth;
+mod readers;
 mod structs;
 
 use std::error::Error;
@@ -30,6 +34,11 @@ fn main() -> Result {
         ["generate", folder, items, churn, layout] => {
             generate(Path::new(folder), items.parse()?, churn.parse()?, layout)
         }
+        ["read", format, place] => {
+            println!("{}", readers::read(format, place)?);
+            Ok(())
+        }
+        ["grow", what, size] => growth::measure(what, size.parse()?),
         [side, capture, old, new, events] => {
             let plan = Plan::compile(&parse_capture(&fs::read_to_string(capture)?)?)?;
             // The first round warms the process, as it does DuckDB's.

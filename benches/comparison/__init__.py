@@ -1,0 +1,1 @@
+"""What `benches/compare` runs. Each section is a function that prints Markdown tables."""
