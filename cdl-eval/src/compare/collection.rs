@@ -1,10 +1,13 @@
 //! The children of one block, by key. A nested object is a collection that holds at most one.
 
 use std::borrow::Cow;
+use std::cell::Cell;
+use std::hash::BuildHasher;
 
 use cdl_expr::Value;
 use cdl_expr::json::{self, Document, Kind, Node};
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::{Failure, Frame, Subject, View};
@@ -81,14 +84,35 @@ impl<'a> Holder<'a> {
 pub(super) struct Collection<'a> {
     /// In order. `None` is a key that stands on two different children.
     pub(super) list: SmallVec<[(Cow<'a, str>, Option<Node<'a>>); FEW]>,
-    /// The places of those after the first few.
-    further: Option<HashMap<Cow<'a, str>, usize>>,
+    /// Finds those after the first few.
+    further: Option<Places>,
     /// What has no key, and why.
     pub(super) keyless: Vec<(Node<'a>, String)>,
 }
 
 /// Up to this many children are quicker to search than to hash.
 const FEW: usize = 8;
+
+/// Very many children outgrow the processor's cache, so this is small and is seldom searched.
+#[derive(Default)]
+struct Places {
+    /// Each place with its key's hash, so that the table grows without reading any key.
+    table: HashTable<(u32, u32)>,
+    hasher: RandomState,
+    /// The place after the last that was found. Children are mostly asked for in their order.
+    next: Cell<usize>,
+}
+
+impl Places {
+    fn hash(&self, key: &str) -> u32 {
+        self.hasher.hash_one(key) as u32
+    }
+}
+
+/// The table reads both ends of a hash.
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
 
 impl<'a> Collection<'a> {
     #[inline]
@@ -98,15 +122,27 @@ impl<'a> Collection<'a> {
             .iter()
             .take(FEW)
             .position(|(other, _)| other == key);
-        among_few.or_else(|| self.further.as_ref()?.get(key).copied())
+        among_few.or_else(|| self.further_place(self.further.as_ref()?, key))
+    }
+
+    fn further_place(&self, places: &Places, key: &str) -> Option<usize> {
+        let has_key = |place: usize| self.list.get(place).is_some_and(|(other, _)| other == key);
+        let mut place = places.next.get();
+        if !has_key(place) {
+            let hash = places.hash(key);
+            let fits = |&(place, other): &(u32, u32)| other == hash && has_key(place as usize);
+            place = places.table.find(widened(hash), fits)?.0 as usize;
+        }
+        places.next.set(place + 1);
+        Some(place)
     }
 
     #[inline]
     pub(super) fn push(&mut self, key: Cow<'a, str>, node: Node<'a>) {
         if self.list.len() >= FEW {
-            self.further
-                .get_or_insert_default()
-                .insert(key.clone(), self.list.len());
+            let places = self.further.get_or_insert_default();
+            let entry = (self.list.len() as u32, places.hash(&key));
+            (places.table).insert_unique(widened(entry.1), entry, |entry| widened(entry.1));
         }
         self.list.push((key, Some(node)));
     }
