@@ -44,6 +44,11 @@ fn values_read_the_same_under_any_settings() {
         (r#"'{"a": [1.10]}'::jsonb"#, r#"{"a":[1.10]}"#),
         (r"'\xfe'::bytea", r#""\\xfe""#),
         ("null", "null"),
+        ("null::int", "null"),
+        ("'null'::varchar", r#""null""#),
+        (r#"E'"é\\\n\x01'"#, r#""\"é\\\n\u0001""#),
+        ("'a'::char(3)", r#""a  ""#),
+        ("1 < 2", "true"),
         ("1 + $env.N", "42"),
         ("upper('$env.T')", r#""IT'S""#),
     ] {

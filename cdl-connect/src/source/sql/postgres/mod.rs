@@ -14,7 +14,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::sync::CancellationToken;
 
 pub(super) use self::keywords::Keywords;
-use self::values::{AsText, BEGIN, as_json};
+use self::values::{AsText, BEGIN, as_json, is_text};
 use super::query::Query;
 use super::rows::{Filling, Table};
 use crate::Error;
@@ -92,9 +92,14 @@ async fn rows(client: &Client, query: &Query, spooled: Spooled) -> Result<Table,
     let sql = as_json(query.unterminated(), columns);
     let mut rows = pin!(client.query_raw(&sql, parameters).await.map_err(refused)?);
     while let Some(row) = rows.try_next().await.map_err(refused)? {
-        for at in 0..columns.len() {
+        for (at, column) in columns.iter().enumerate() {
             let cell: Option<&str> = row.try_get(at).map_err(refused)?;
-            table.cell(|json| json.extend_from_slice(cell.unwrap_or("null").as_bytes()));
+            table.cell(|json| match cell {
+                Some(text) if is_text(column) => {
+                    serde_json::to_writer(json, text).expect("a `Vec` takes any bytes")
+                }
+                _ => json.extend_from_slice(cell.unwrap_or("null").as_bytes()),
+            });
         }
         table.end_row()?;
     }

@@ -13,10 +13,18 @@ pub(super) const BEGIN: &str = "begin isolation level repeatable read read only;
     set local extra_float_digits = 3;
     set local bytea_output = 'hex'";
 
-/// A statement that gives each of the query's cells as JSON text.
+/// Whether the cells come as they are. We quote text several times as fast as `to_json` does.
+pub(super) fn is_text(column: &Column) -> bool {
+    matches!(*column.type_(), Type::TEXT | Type::VARCHAR)
+}
+
+/// A statement that gives the query's cells as JSON, but for those that are text.
 pub(super) fn as_json(query: &str, columns: &[Column]) -> String {
     let names: Vec<_> = (0..columns.len()).map(|at| format!("c{at}")).collect();
     let cell = |(name, column): (&String, &Column)| match *column.type_() {
+        _ if is_text(column) => format!("{name}::text"),
+        // Their text is JSON already.
+        Type::BOOL | Type::INT2 | Type::INT4 | Type::INT8 => format!("{name}::text"),
         Type::TIMESTAMPTZ | Type::TIMESTAMPTZ_ARRAY => {
             format!(r#"replace(to_json({name})::text, '+00:00"', 'Z"')"#)
         }
