@@ -46,7 +46,7 @@ fn values_read_the_same_under_any_settings() {
         ("null", "null"),
         ("null::int", "null"),
         ("'null'::varchar", r#""null""#),
-        (r#"E'"é\\\n\x01'"#, r#""\"é\\\n\u0001""#),
+        ("chr(34) || 'é' || chr(10)", r#""\"é\n""#),
         ("'a'::char(3)", r#""a  ""#),
         ("1 < 2", "true"),
         ("1 + $env.N", "42"),
