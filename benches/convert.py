@@ -22,11 +22,11 @@ Rows = Iterator[list[str]]
 
 
 def to_xml(header: list[str], rows: Rows, path: Path) -> None:
-    element = "<invoice>" + "".join(f"<{name}>{{}}</{name}>" for name in header) + "</invoice>\n"
+    element = "<invoice>" + "".join(f"<{name}>{{}}</{name}>" for name in header) + "</invoice>"
     with path.open("w", encoding="utf-8") as out:
-        out.write("<invoices>\n")
+        out.write("<invoices>")
         out.writelines(element.format(*escape("\0".join(row)).split("\0")) for row in rows)
-        out.write("</invoices>\n")
+        out.write("</invoices>")
 
 
 def to_xlsx(header: list[str], rows: Rows, path: Path) -> None:

@@ -30,7 +30,8 @@ def duckdb(data: Data, database: str | Path) -> Side:
 
 
 def cdl_diff(bench: Bench, data: Data) -> Side:
-    return lambda: execute([bench.cdl, "diff", data.capture, data.old, data.new], data.events)
+    command: Command = [bench.cdl, "diff", data.capture, data.old, data.new, "--at", EPOCH]
+    return lambda: execute(command, data.events)
 
 
 class State:

@@ -17,7 +17,7 @@ from pathlib import Path
 class Run:
     seconds: float
     megabytes: float
-    """The peak. That of a whole process is never less than this one's own, about 20 MB."""
+    """The peak. That of a whole process is never less than this one's own, about 24 MB."""
     first: float = 0
     """The seconds for the first snapshot, where a side takes that too."""
 

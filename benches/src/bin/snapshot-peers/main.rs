@@ -18,8 +18,8 @@ use std::path::Path;
 use std::time::Instant;
 
 use cdl_benches::invoices::Feed;
+use cdl_eval::outbox::{Entry, Form};
 use cdl_eval::{Context, Format, MemoryState, Plan, Snapshot, Timestamp, parse_capture};
-use cdl_runtime::{Entry, Form};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
