@@ -121,17 +121,8 @@ impl Comparer<'_> {
         // Not as a pair, which would copy them.
         let mut old = Collection::default();
         let mut new = Collection::default();
-        let on_duplicate = self.setup.reading.on_duplicate;
-        old.fill(
-            &scope.identity,
-            old_holder.node(&mut old_room),
-            on_duplicate,
-        );
-        new.fill(
-            &scope.identity,
-            new_holder.node(&mut new_room),
-            on_duplicate,
-        );
+        old.fill(&scope.identity, old_holder.node(&mut old_room), self.setup)?;
+        new.fill(&scope.identity, new_holder.node(&mut new_room), self.setup)?;
         let in_old_source = old.list.len();
         for (key, document) in &last_good {
             match old.place(key) {
@@ -156,6 +147,7 @@ impl Comparer<'_> {
             )?;
         }
         for &(ref key, node) in &new.list {
+            (self.setup.context.check_interrupt()).map_err(Failure::Fatal)?;
             let (was, events) = (before(key), self.events.len());
             let compared = match (was, node) {
                 (_, None) => Err(Failure::Invalid(

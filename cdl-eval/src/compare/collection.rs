@@ -10,7 +10,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::{Failure, Frame, Subject, View};
+use super::{Failure, Frame, Setup, Subject, View};
 use crate::item::key::{self, describe};
 use crate::item::{Datum, Identity, Item, same_nodes};
 use crate::plan::Block;
@@ -151,9 +151,10 @@ impl<'a> Collection<'a> {
         &mut self,
         identity: &Identity,
         value: Option<Node<'a>>,
-        on_duplicate: OnDuplicate,
-    ) {
-        let Some(value) = value else { return };
+        setup: &Setup<'_>,
+    ) -> Result<(), Failure> {
+        let Some(value) = value else { return Ok(()) };
+        let on_duplicate = setup.reading.on_duplicate;
         let key_of = |node, member| key::of(identity, Item::json(node), member, "");
         let mut add = |node: Node<'a>, member: Option<Cow<'a, str>>, number: usize| match key_of(
             node, member,
@@ -173,23 +174,29 @@ impl<'a> Collection<'a> {
                 .keyless
                 .push((node, format!("child number {}: {message}", number + 1))),
         };
+        let mut add = |node, member, number| {
+            setup.context.check_interrupt().map_err(Failure::Fatal)?;
+            add(node, member, number);
+            Ok(())
+        };
         let expected = match (identity, value.kind()) {
             (Identity::Single, Kind::Object) => return add(value, None, 0),
             (Identity::Fields(_), Kind::Object) if key_of(value, None).is_ok() => {
                 return add(value, None, 0);
             }
             (Identity::Member, Kind::Object) => {
-                let members = value
+                let mut members = value
                     .members()
                     .enumerate()
                     .filter(|(_, (_, node))| node.kind() != Kind::Null);
-                return members.for_each(|(number, (name, node))| add(node, Some(name), number));
+                return members
+                    .try_for_each(|(number, (name, node))| add(node, Some(name), number));
             }
             (Identity::Fields(_) | Identity::Itself, Kind::List) => {
                 return value
                     .elements()
                     .enumerate()
-                    .for_each(|(number, node)| add(node, None, number));
+                    .try_for_each(|(number, node)| add(node, None, number));
             }
             (Identity::Single | Identity::Member, _) => "an object",
             _ => "a list",
@@ -198,5 +205,6 @@ impl<'a> Collection<'a> {
             value,
             format!("expected {expected}, found {}", describe(value)),
         ));
+        Ok(())
     }
 }

@@ -208,10 +208,12 @@ impl<'f, 'a> Frame<'f, 'a> {
                     .into_iter()
                     .flatten();
                 let mut owner = owner.flat_map(View::levels);
+                let context = self.subject.setup.context;
                 match owner.find(|view| view.owns(node)) {
-                    Some(view) => view.converted(node),
-                    None => node.to_value(),
+                    Some(view) => view.converted(node, context),
+                    None => node.to_value_until(&mut || context.check_interrupt()),
                 }
+                .map_err(Failure::Fatal)?
             }
             datum => datum.into_value(),
         })

@@ -51,11 +51,7 @@ fn visit(
     let view = view.mapped(subject)?;
     let holder = Holder::of(Holder::datum(subject, &view, block).unwrap_or(Datum::NULL));
     let (mut room, mut children) = (None, Collection::default());
-    children.fill(
-        &block.scope.identity,
-        holder.node(&mut room),
-        subject.setup.reading.on_duplicate,
-    );
+    children.fill(&block.scope.identity, holder.node(&mut room), subject.setup)?;
     for (key, node) in &children.list {
         if let Some(node) = node {
             visit(

@@ -9,6 +9,7 @@ use cdl_expr::{Map, Value};
 use super::{Failure, Frame, Subject};
 use crate::item::{Datum, Item, same_nodes, same_objects, set_path};
 use crate::plan::{Scope, Slot, SourcePath, Step};
+use crate::{Context, Error};
 
 /// Trouble in a new item makes it invalid. Trouble in an old one never blocks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -199,16 +200,14 @@ impl<'a> View<'a> {
     }
 
     /// The value of a node that it [owns](Self::owns).
-    pub(super) fn converted(&self, node: Node<'_>) -> Value {
+    pub(super) fn converted(&self, node: Node<'_>, context: &Context) -> Result<Value, Error> {
         let (mut converted, start) = (self.converted.borrow_mut(), node.raw().as_ptr());
-        let place = converted
-            .iter()
-            .position(|(other, _)| *other == start)
-            .unwrap_or_else(|| {
-                converted.push((start, node.to_value()));
-                converted.len() - 1
-            });
-        converted[place].1.clone()
+        if let Some((_, value)) = converted.iter().find(|(other, _)| *other == start) {
+            return Ok(value.clone());
+        }
+        let value = node.to_value_until(&mut || context.check_interrupt())?;
+        converted.push((start, value.clone()));
+        Ok(value)
     }
 
     /// What the source has at a path.

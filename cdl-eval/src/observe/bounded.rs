@@ -1,13 +1,15 @@
 //! Holds an observation to its context's interrupt and caps.
 //!
-//! Every long stage reads the state or stages batches, so the checks stand in front of those two.
+//! Every long stage reads the input or the state, or stages batches, so the checks stand before those.
 //! Comparing has its own, in [`Work`](crate::compare::Work).
 
 use std::borrow::Cow;
+use std::io::{self, Read};
 
 use super::{Batch, Staging, Start};
 use crate::event::Drafts;
-use crate::{Context, Error, ErrorKind, ItemId, Limits, Plan, State, StateError};
+use crate::input::{Body, Content};
+use crate::{Context, Error, ErrorKind, ItemId, Limits, Plan, Snapshot, State, StateError};
 
 /// Runs one observation.
 pub(super) fn run<T>(
@@ -19,11 +21,11 @@ pub(super) fn run<T>(
     let state = Interruptible { state, context };
     let mut start = Start::new(plan, &state, context)?;
     let observed = observe(&mut start).map_err(|error| start.explain(error));
+    context.check_interrupt()?;
     // An item that was cut short by the cap looks invalid, and is not.
     let may_hide_cap =
         |error: &Error| matches!(error.kind(), ErrorKind::InvalidItems | ErrorKind::Limit);
     if observed.as_ref().err().is_none_or(may_hide_cap) {
-        context.check_interrupt()?;
         start
             .setup
             .total_work
@@ -31,6 +33,52 @@ pub(super) fn run<T>(
             .map_or(Ok(()), |it| it.check())?;
     }
     observed
+}
+
+/// Lets an interrupt stop a reader that trickles, or that never comes to an item.
+pub(super) fn watch_readers<'a>(mut snapshot: Snapshot<'a>, context: &Context) -> Snapshot<'a> {
+    if context.interrupt.is_none() {
+        return snapshot;
+    }
+    for page in &mut snapshot.pages {
+        let context = context.clone();
+        page.body = match std::mem::replace(&mut page.body, Body::Text(Content::Bytes(&[]))) {
+            Body::Text(Content::Reader(reader)) => {
+                Body::Text(Content::Reader(Box::new(Watched(reader, context))))
+            }
+            Body::Deferred(open) => Body::Deferred(Box::new(move |wanted| {
+                open(wanted).map(|opened| watch_readers(opened, &context))
+            })),
+            body => body,
+        };
+    }
+    snapshot
+}
+
+/// A reader, or batches in memory, that fail once the flag is set.
+pub(super) struct Watched<T>(pub(super) T, pub(super) Context);
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.check_interrupt().map_err(io::Error::other)?;
+        self.0.read(buffer)
+    }
+}
+
+impl Staging for Watched<Vec<Batch>> {
+    fn push(&mut self, batch: Batch) -> Result<(), StateError> {
+        Staging::push(&mut self.0, batch)
+    }
+
+    fn get(&mut self, number: usize) -> Result<Cow<'_, Batch>, StateError> {
+        Staging::get(&mut self.0, number)
+    }
+
+    /// Gathering the batches is the last stage of an observation in memory.
+    fn take(&mut self, number: usize) -> Result<Batch, StateError> {
+        self.1.check_interrupt()?;
+        self.0.take(number)
+    }
 }
 
 /// The events so far.

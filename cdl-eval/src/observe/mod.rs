@@ -25,7 +25,7 @@ mod update;
 mod versions;
 
 pub use batch::Batch;
-use bounded::Bounded;
+use bounded::{Bounded, Watched};
 use omitting::Omitting;
 use staging::Batches;
 pub use staging::{Staged, Staging};
@@ -53,8 +53,13 @@ impl Plan {
         snapshot: Snapshot<'_>,
         context: &Context,
     ) -> Result<Observation, Error> {
-        self.stage(state, snapshot, context, Vec::new())?
-            .into_observation()
+        self.stage(
+            state,
+            snapshot,
+            context,
+            Watched(Vec::new(), context.clone()),
+        )?
+        .into_observation()
     }
 
     /// [`observe`](Self::observe) for a snapshot whose changes may not fit in memory. They go to
@@ -81,6 +86,7 @@ impl Plan {
         context: &Context,
         staging: impl Staging + 'a,
     ) -> Result<Staged<'a>, Error> {
+        let snapshot = bounded::watch_readers(snapshot, context);
         let batches = Batches::new(Bounded::new(staging, context));
         bounded::run(self, state, context, |start| {
             snapshot::stage(start, snapshot, batches)

@@ -172,7 +172,7 @@ fn an_update_of_many_items_asks_the_state_a_few_times() {
             &feed.context,
         )
         .unwrap();
-    assert_eq!((seen.events.len(), state.calls.into_inner()), (250, 5));
+    assert_eq!((seen.events.len(), state.calls.into_inner()), (250, 4));
 }
 
 #[test]

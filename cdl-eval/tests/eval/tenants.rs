@@ -92,6 +92,23 @@ fn an_interrupt_ends_a_snapshot_that_has_no_end() {
 }
 
 #[test]
+fn an_interrupt_ends_a_reader_that_gives_only_spaces() {
+    struct Spaces(Arc<AtomicBool>);
+    impl std::io::Read for Spaces {
+        fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+            self.0.store(true, Ordering::SeqCst);
+            buffer.fill(b' ');
+            Ok(buffer.len())
+        }
+    }
+    let flag = Arc::new(AtomicBool::new(false));
+    let (feed, context) = (Feed::new(HOLD), context().with_interrupt(flag.clone()));
+    let snapshot = Snapshot::deferred(|_| Ok(Snapshot::from_reader(Spaces(flag))));
+    let error = feed.plan.observe(&feed.state, snapshot, &context);
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::Interrupted);
+}
+
+#[test]
 fn output_is_taken_up_to_its_cap_and_refused_past_it() {
     let (items, environment) = (items(2000), Environment::new());
     let size =

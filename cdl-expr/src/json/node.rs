@@ -139,10 +139,7 @@ impl<'a> Node<'a> {
     }
 
     /// Builds the value, unless `go_on`, which is asked before each part, gives an error.
-    pub(crate) fn to_value_until<E>(
-        self,
-        go_on: &mut impl FnMut() -> Result<(), E>,
-    ) -> Result<Value, E> {
+    pub fn to_value_until<E>(self, go_on: &mut impl FnMut() -> Result<(), E>) -> Result<Value, E> {
         go_on()?;
         Ok(match self.kind() {
             Kind::Null => Value::Null,

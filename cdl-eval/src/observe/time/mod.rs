@@ -9,7 +9,7 @@ use cdl_time::Timestamp;
 
 pub(super) use self::timers::{Found, Timers};
 use super::Start;
-use super::bounded::{self, Bounded};
+use super::bounded::{self, Bounded, Watched};
 use super::staging::Batches;
 use crate::plan::settings::Missing;
 use crate::{Context, Counts, Delta, Error, Observation, Plan, Staged, Staging, State};
@@ -40,7 +40,7 @@ impl Plan {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn pass_time(&self, state: &dyn State, context: &Context) -> Result<Observation, Error> {
-        self.stage_time(state, context, Vec::new())?
+        self.stage_time(state, context, Watched(Vec::new(), context.clone()))?
             .into_observation()
     }
 
