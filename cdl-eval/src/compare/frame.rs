@@ -1,8 +1,10 @@
 //! Evaluates sources against a view.
 
+use cdl_expr::json::Node;
 use cdl_expr::{Bindings, Program, Value};
 use cdl_syntax::{Span, printable};
 
+use super::bulky::Inputs;
 use super::{Age, Setup, View, Work};
 use crate::error::quote;
 use crate::item::{Datum, set_path};
@@ -115,16 +117,21 @@ impl<'f, 'a> Frame<'f, 'a> {
         run: impl Fn(&Program, Bindings<'_>) -> Result<T, cdl_expr::Error>,
     ) -> Result<T, Failure> {
         let attempt = |frame: &Self| {
-            let inputs = expression.inputs.iter().map(|input| frame.input(input));
-            let inputs = inputs.collect::<Result<Vec<Value>, _>>()?;
-            let bindings = Bindings::from(&inputs[..])
-                .with_allowance(self.subject.work.allowance(self.view.age));
+            let inputs = frame.inputs(expression)?;
+            let bindings =
+                (inputs.bindings()).with_allowance(self.subject.work.allowance(self.view.age));
             let data = frame.subject.setup.context.filter_data.as_deref();
             match run(
                 &expression.program,
                 data.map_or(bindings, |data| bindings.with_data(data)),
             ) {
-                Err(error) if error.kind() == cdl_expr::ErrorKind::Interrupted => {
+                // Only an interrupt fails the conversion of a bulky input.
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        cdl_expr::ErrorKind::Interrupted | cdl_expr::ErrorKind::HostBinding
+                    ) =>
+                {
                     Err(Failure::Fatal(Error::interrupted()))
                 }
                 Err(error) if error.is_host_failure() => Err(self.host_failure(expression, error)),
@@ -198,25 +205,52 @@ impl<'f, 'a> Frame<'f, 'a> {
         }
     }
 
-    /// What an expression gets. A large field is converted once, however many children read it.
     #[inline]
-    pub(super) fn input(&self, base: &Base) -> Result<Value, Failure> {
-        const LARGE: usize = 512;
-        Ok(match self.base(base)? {
-            Datum::Source(node) if node.raw().len() >= LARGE => {
-                let owner = [Some(self.view), self.previous, self.parent, self.root]
-                    .into_iter()
-                    .flatten();
-                let mut owner = owner.flat_map(View::levels);
-                let context = self.subject.setup.context;
-                match owner.find(|view| view.owns(node)) {
-                    Some(view) => view.converted(node, context),
-                    None => node.to_value_until(&mut || context.check_interrupt()),
+    fn inputs(
+        &self,
+        expression: &Expression,
+    ) -> Result<Inputs<'a, impl Fn(Node<'a>) -> Result<Value, Error>>, Failure> {
+        let (mut values, mut bulky) = (Vec::with_capacity(expression.inputs.len()), Vec::new());
+        for base in &expression.inputs {
+            values.push(match self.base(base)? {
+                Datum::Source(node) if node.is_bulky() => {
+                    bulky.push((values.len(), node));
+                    Value::Null
                 }
-                .map_err(Failure::Fatal)?
-            }
-            datum => datum.into_value(),
+                Datum::Source(node) => self.convert(node).map_err(Failure::Fatal)?,
+                Datum::Computed(value) => value,
+            });
+        }
+        let convert = |node| self.convert(node);
+        Ok(Inputs {
+            values,
+            bulky,
+            convert,
         })
+    }
+
+    /// What an expression gets.
+    pub(super) fn input(&self, base: &Base) -> Result<Value, Failure> {
+        Ok(match self.base(base)? {
+            Datum::Source(node) => self.convert(node).map_err(Failure::Fatal)?,
+            Datum::Computed(value) => value,
+        })
+    }
+
+    /// A large field is converted once, however many children read it.
+    #[inline]
+    fn convert(&self, node: Node<'_>) -> Result<Value, Error> {
+        const LARGE: usize = 512;
+        if node.raw_bytes().len() < LARGE {
+            return Ok(node.to_value());
+        }
+        let context = self.subject.setup.context;
+        let views = [Some(self.view), self.previous, self.parent, self.root];
+        let mut views = views.into_iter().flatten().flat_map(View::levels);
+        match views.find(|view| view.owns(node)) {
+            Some(view) => view.converted(node, context),
+            None => node.to_value_until(&mut || context.check_interrupt()),
+        }
     }
 
     #[inline]

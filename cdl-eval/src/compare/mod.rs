@@ -1,6 +1,7 @@
 //! Compares one item with what was remembered of it, and produces its events.
 
 mod align;
+mod bulky;
 mod children;
 mod collection;
 mod emit;

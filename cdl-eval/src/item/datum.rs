@@ -73,7 +73,14 @@ impl<'a> Datum<'a> {
             (Datum::Source(a), Datum::Source(b)) => same_nodes(*a, *b),
             (Datum::Computed(a), Datum::Computed(b)) => same_values(a, b),
             (Datum::Source(node), Datum::Computed(value))
-            | (Datum::Computed(value), Datum::Source(node)) => same_values(&node.to_value(), value),
+            | (Datum::Computed(value), Datum::Source(node)) => {
+                let is_alike = match node.kind() {
+                    Kind::List => value.as_list().is_some(),
+                    Kind::Object => value.as_map().is_some(),
+                    _ => true,
+                };
+                is_alike && same_values(&node.to_value(), value)
+            }
         }
     }
 
@@ -85,7 +92,7 @@ impl<'a> Datum<'a> {
             {
                 out.push_str(node.raw());
             }
-            Datum::Source(node) => node.to_value().write_json(out),
+            Datum::Source(node) => node.write_json(out),
             Datum::Computed(value) => value.write_json(out),
         }
     }

@@ -1,5 +1,7 @@
 //! Equality for finding changes: spelling and member order do not count, and absent equals null.
 
+use std::collections::HashMap;
+
 use cdl_expr::json::{Kind, Node};
 use cdl_expr::{Map, Value};
 
@@ -43,6 +45,9 @@ fn same_though_respelt(a: Node<'_>, b: Node<'_>) -> bool {
 
 /// Compares two objects but for the members that are `ignored`.
 pub(crate) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> bool) -> bool {
+    if a.is_bulky() || b.is_bulky() {
+        return same_bulky_objects(a, b, ignored);
+    }
     let (mut ours, mut theirs) = (a.pairs(), b.pairs());
     loop {
         match (ours.next(), theirs.next()) {
@@ -69,4 +74,17 @@ pub(crate) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> b
         (Value::Map(a), Value::Map(b)) => same_maps(&a, &b, ignored),
         _ => false,
     }
+}
+
+/// [`same_maps`], without building the values.
+fn same_bulky_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> bool) -> bool {
+    let [a_members, b_members] = [a, b].map(|it| it.members().collect::<HashMap<_, _>>());
+    let is_null = |node: &Node<'_>| node.kind() == Kind::Null;
+    [a, b].iter().all(|it| it.kind() == Kind::Object)
+        && a_members.iter().all(|(name, value)| {
+            let other = b_members.get(name);
+            other.map_or(is_null(value), |other| same_nodes(*value, *other)) || ignored(name)
+        })
+        && (b_members.iter())
+            .all(|(name, value)| is_null(value) || a_members.contains_key(name) || ignored(name))
 }

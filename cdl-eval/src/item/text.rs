@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cdl_expr::json::Node;
+use cdl_expr::json::{Kind, Node};
 use cdl_expr::{Value, write_json_string};
 
 #[inline]
@@ -12,7 +12,24 @@ pub(crate) fn node_text(node: Node<'_>) -> Cow<'_, str> {
     match node.as_str() {
         Some(text) => text,
         None if is_plain_integer(node.raw()) => node.raw().into(),
-        None => text_of(&node.to_value()).into_owned().into(),
+        None => {
+            let mut text = String::new();
+            write_canonical_node(node, &mut text);
+            text.into()
+        }
+    }
+}
+
+/// [`write_canonical`], without building a bulky value.
+fn write_canonical_node(node: Node<'_>, out: &mut String) {
+    match node.kind() {
+        Kind::List if node.is_bulky() => write_list(node.elements(), write_canonical_node, out),
+        Kind::Object if node.is_bulky() => {
+            let members = node.distinct_members();
+            let present = members.filter(|(_, value)| value.kind() != Kind::Null);
+            write_object(present.collect(), write_canonical_node, out);
+        }
+        _ => write_canonical(&node.to_value(), out),
     }
 }
 
@@ -33,32 +50,38 @@ pub(crate) fn text_of(value: &Value) -> Cow<'_, str> {
 fn write_canonical(value: &Value, out: &mut String) {
     match value {
         Value::Number(number) => number.write_canonical(out),
-        Value::List(list) => {
-            out.push('[');
-            for (number, element) in list.iter().enumerate() {
-                out.extend((number > 0).then_some(','));
-                write_canonical(element, out);
-            }
-            out.push(']');
-        }
+        Value::List(list) => write_list(list.iter(), write_canonical, out),
         Value::Map(map) => {
-            let mut members: Vec<_> = map
-                .keys()
-                .zip(map.values())
-                .filter(|(_, value)| !value.is_null())
-                .collect();
-            members.sort_unstable_by_key(|&(name, _)| name);
-            out.push('{');
-            for (number, (name, value)) in members.into_iter().enumerate() {
-                out.extend((number > 0).then_some(','));
-                write_json_string(name, out);
-                out.push(':');
-                write_canonical(value, out);
-            }
-            out.push('}');
+            let present = map.iter().filter(|(_, value)| !value.is_null());
+            write_object(present.collect(), write_canonical, out);
         }
         scalar => scalar.write_json(out),
     }
+}
+
+fn write_list<T>(elements: impl Iterator<Item = T>, write: fn(T, &mut String), out: &mut String) {
+    out.push('[');
+    for (number, element) in elements.enumerate() {
+        out.extend((number > 0).then_some(','));
+        write(element, out);
+    }
+    out.push(']');
+}
+
+fn write_object<T>(
+    mut members: Vec<(impl AsRef<str>, T)>,
+    write: fn(T, &mut String),
+    out: &mut String,
+) {
+    members.sort_unstable_by(|(a, _), (b, _)| a.as_ref().cmp(b.as_ref()));
+    out.push('{');
+    for (number, (name, value)) in members.into_iter().enumerate() {
+        out.extend((number > 0).then_some(','));
+        write_json_string(name.as_ref(), out);
+        out.push(':');
+        write(value, out);
+    }
+    out.push('}');
 }
 
 pub(crate) fn trim_cell(cell: &str) -> &str {

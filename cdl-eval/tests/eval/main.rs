@@ -1,6 +1,7 @@
 //! What a capture means, as a host sees it.
 
 mod built_trees;
+mod bulky;
 mod children;
 mod compiling;
 mod conditions;

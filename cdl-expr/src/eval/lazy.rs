@@ -58,7 +58,7 @@ impl<'a> Lazy<'a> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     pub(super) fn get(&self, slot: usize) -> Option<&Value> {
         let value = self.answer(slot).as_ref().ok()?.as_ref()?;
         match &self.inputs[slot].member {

@@ -36,7 +36,7 @@ fn locals(scope: Scope<'_>) -> impl Iterator<Item = &Local<'_>> {
 
 pub(crate) struct Evaluator<'a> {
     inputs: &'a [Input],
-    bindings: Bindings<'a>,
+    bindings: &'a Bindings<'a>,
     lazy: Option<&'a Lazy<'a>>,
     budget: Budget<'a>,
 }
@@ -48,13 +48,39 @@ impl<'a> Evaluator<'a> {
         bindings: Bindings<'a>,
         run: impl FnOnce(&mut Evaluator<'_>, &T) -> Result<R>,
     ) -> Result<R> {
-        let watch = compiled.watch(bindings.allowance);
-        let lazy = (bindings.supplier).map(|supplier| Lazy::new(supplier, &compiled.inputs, watch));
-        let mut evaluator = Evaluator {
-            lazy: lazy.as_ref(),
+        match bindings.supplier {
+            None => Evaluator::start(compiled, &bindings, None, run),
+            Some(supplier) => Evaluator::start_lazily(compiled, &bindings, supplier, run),
+        }
+    }
+
+    #[inline(never)]
+    fn start_lazily<T, R>(
+        compiled: &Compiled<T>,
+        bindings: &Bindings<'_>,
+        supplier: &dyn Supplier,
+        run: impl FnOnce(&mut Evaluator<'_>, &T) -> Result<R>,
+    ) -> Result<R> {
+        let lazy = Lazy::new(
+            supplier,
+            &compiled.inputs,
+            compiled.watch(bindings.allowance),
+        );
+        Evaluator::start(compiled, bindings, Some(&lazy), run)
+    }
+
+    #[inline(always)]
+    fn start<T, R>(
+        compiled: &'a Compiled<T>,
+        bindings: &'a Bindings<'a>,
+        lazy: Option<&'a Lazy<'a>>,
+        run: impl FnOnce(&mut Evaluator<'_>, &T) -> Result<R>,
+    ) -> Result<R> {
+        let mut evaluator = Self {
             inputs: &compiled.inputs,
             bindings,
-            budget: Budget::to_run(&compiled.limits, watch),
+            lazy,
+            budget: Budget::to_run(&compiled.limits, compiled.watch(bindings.allowance)),
         };
         evaluator
             .budget

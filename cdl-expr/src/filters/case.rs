@@ -16,23 +16,23 @@ pub(super) fn lower(call: &mut Call<'_, '_>) -> Result<Value> {
     change_case(call, Text::ascii_lower, lower_between)
 }
 
-/// `unicode` gets each piece between the text before it and the text after it.
-#[inline]
-fn change_case(
-    call: &mut Call<'_, '_>,
-    ascii: fn(&str) -> Text,
-    unicode: fn(&str, &str, &str, Watch<'_>) -> Result<String>,
-) -> Result<Value> {
-    let (text, watch) = (call.text(), call.budget.watch);
-    let is_ascii = text.is_ascii();
-    if !is_ascii {
+/// Changes a piece, which comes between the text before it and the text after it.
+type Change = fn(&str, &str, &str, Watch<'_>) -> Result<String>;
+
+#[inline(always)]
+fn change_case(call: &mut Call<'_, '_>, ascii: fn(&str) -> Text, unicode: Change) -> Result<Value> {
+    let text = call.text();
+    if !text.is_ascii() {
         call.budget.charge_each(text.len(), GROWTH)?;
+    } else if !Watch::is_long(text) {
+        return Ok(ascii(text).into());
     }
+    in_pieces(text, unicode, call.budget.watch)
+}
+
+fn in_pieces(text: &str, unicode: Change, watch: Watch<'_>) -> Result<Value> {
     if !Watch::is_long(text) {
-        return match is_ascii {
-            true => Ok(ascii(text).into()),
-            false => unicode("", text, "", watch).map(Value::from),
-        };
+        return unicode("", text, "", watch).map(Value::from);
     }
     let (mut changed, mut at) = (String::with_capacity(text.len()), 0);
     for piece in watch.pieces(text) {

@@ -5,6 +5,7 @@ use super::{Builtin, Call, Parameter, ResultType};
 use crate::error::{Error, Result};
 use crate::escape::write_scalar;
 use crate::kinds::Kinds;
+use crate::limits::STEP;
 use crate::parse::{is_signed_float, is_signed_int};
 use crate::value::{Decimal, write_json_escaped};
 use crate::watch::Watch;
@@ -181,6 +182,7 @@ fn int(call: &mut Call<'_, '_>) -> Result<Value> {
     let Value::String(text) = call.input else {
         return to_int(call, Rounding::TowardZero);
     };
+    call.budget.charge_each(text.len(), STEP)?;
     if !is_signed_int(text) {
         let hint = "it reads digits with an optional `-`; for a fraction, leading zeros or grouping, use `parse_number`";
         return Err(call.cannot_convert("an int").with_hint(hint));
@@ -191,6 +193,8 @@ fn int(call: &mut Call<'_, '_>) -> Result<Value> {
 }
 
 fn float(call: &mut Call<'_, '_>) -> Result<Value> {
+    // Digits cost as much in a text as they do in a number.
+    call.budget.charge_each(call.text().len(), STEP)?;
     let float = match call.input {
         Value::String(text) if !is_signed_float(text) => {
             return Err(call

@@ -168,6 +168,11 @@ fn replace(call: &mut Call<'_, '_>) -> Result<Value> {
         return Ok(text.replace(old, new).into());
     }
     let mut replaced = String::with_capacity(text.len());
+    // One character never lies across two pieces.
+    if new.len() <= old.len() && old.chars().count() == 1 {
+        (call.budget.watch).read(text, |piece| replaced += &piece.replace(old, new))?;
+        return Ok(replaced.into());
+    }
     for (at, part) in call.budget.watch.split(text, old).enumerate() {
         if at > 0 {
             if new.len() > old.len() {

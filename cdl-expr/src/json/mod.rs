@@ -10,12 +10,15 @@
 //! # Ok::<(), cdl_expr::json::Error>(())
 //! ```
 //!
+//! A text of 4 MiB or more takes little memory besides its own, and is slower to walk.
+//!
 //! It accepts RFC 8259 and no more. Numbers may have any size. Half a surrogate pair reads as
 //! U+FFFD. Where an object repeats a name, the last value counts.
 
 mod error;
 mod node;
 mod reader;
+mod scan;
 mod string;
 
 pub use error::{Error, ErrorKind};
@@ -35,8 +38,14 @@ const MAX_DEPTH: usize = 128;
 /// assert_eq!(json::parse("[1,", 1).unwrap_err().kind(), ErrorKind::CutShort);
 /// ```
 pub fn parse(text: &str, max_depth: usize) -> Result<Document<'_>, Error> {
-    match reader::read(text, max_depth) {
-        Ok(tokens) => Ok(Document { text, tokens }),
+    let (mut tokens, mut long) = (Vec::new(), Box::default());
+    let read = if text.len() < scan::LARGE {
+        reader::read::<true>(text, max_depth).map(|all| tokens = all)
+    } else {
+        reader::read::<false>(text, max_depth).map(|some| long = some.into())
+    };
+    match read {
+        Ok(()) => Ok(Document { text, tokens, long }),
         Err(fault) => Err(Error::new(fault, text, max_depth)),
     }
 }

@@ -3,9 +3,14 @@
 use std::borrow::Cow;
 use std::convert::Infallible;
 use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
+use indexmap::IndexMap;
+
+use super::scan::LONG;
 use super::string;
-use crate::{Map, Number, Value};
+use crate::{Map, Value, write_json_string};
 
 /// The six kinds of JSON value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,21 +40,54 @@ pub(super) struct Token {
     pub(super) next: u32,
 }
 
-/// Valid JSON text, with the position of every value in it.
+/// Valid JSON text, ready to be walked.
 #[derive(Debug, Clone)]
 pub struct Document<'a> {
     pub(super) text: &'a str,
+    /// Empty for a large text, which has only the tokens of its long values instead.
     pub(super) tokens: Vec<Token>,
+    pub(super) long: Box<[Token]>,
 }
 
 impl Document<'_> {
     /// The outermost value.
     #[inline]
     pub fn root(&self) -> Node<'_> {
+        match self.tokens.is_empty() {
+            true => self.node(self.scan(0).expect("valid JSON holds a value")),
+            false => self.node(Position(0)),
+        }
+    }
+
+    #[inline]
+    fn node(&self, position: Position) -> Node<'_> {
         Node {
             document: self,
-            token: &self.tokens[0],
+            position,
         }
+    }
+}
+
+/// A token's number or, in a large text, where a value starts and ends. Being one word, it keeps a
+/// node in two registers.
+#[derive(Clone, Copy)]
+pub(super) struct Position(u64);
+
+impl Position {
+    pub(super) fn between(start: usize, end: usize) -> Self {
+        Self(start as u64 | (end as u64) << 32)
+    }
+
+    /// A large text has no token of any number.
+    #[inline(always)]
+    fn number(self) -> usize {
+        self.0 as usize
+    }
+
+    /// In a text that has all its tokens, it ends at 0.
+    #[inline(always)]
+    pub(super) fn range(self) -> Range<usize> {
+        self.0 as u32 as usize..(self.0 >> 32) as usize
     }
 }
 
@@ -57,26 +95,71 @@ impl Document<'_> {
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
     document: &'a Document<'a>,
-    token: &'a Token,
+    position: Position,
+}
+
+/// A place among what a list or an object holds.
+#[derive(Clone)]
+struct Contents<'a> {
+    document: &'a Document<'a>,
+    /// Where to go on from, and where to stop: numbers of tokens or, in a large text, offsets.
+    next: usize,
+    end: usize,
+}
+
+impl<'a> Contents<'a> {
+    #[inline(always)]
+    fn element(&mut self) -> Option<Node<'a>> {
+        let (document, at) = (self.document, self.next);
+        if at >= self.end {
+            return None;
+        }
+        let Some(token) = document.tokens.get(at) else {
+            return self.scanned();
+        };
+        self.next = token.next as usize;
+        Some(document.node(Position(at as u64)))
+    }
+
+    #[inline(always)]
+    fn pair(&mut self) -> Option<(Node<'a>, Node<'a>)> {
+        let (document, at) = (self.document, self.next);
+        if at >= self.end {
+            return None;
+        }
+        let (Some(_), Some(value)) = (document.tokens.get(at), document.tokens.get(at + 1)) else {
+            return Some((self.scanned()?, self.scanned()?));
+        };
+        self.next = value.next as usize;
+        let [name, value] = [at, at + 1].map(|at| document.node(Position(at as u64)));
+        Some((name, value))
+    }
+
+    #[inline(always)]
+    fn scanned(&mut self) -> Option<Node<'a>> {
+        let position = self.document.scan(self.next)?;
+        self.next = position.range().end;
+        Some(self.document.node(position))
+    }
 }
 
 impl<'a> Node<'a> {
     /// What kind of value this is.
     #[inline]
     pub fn kind(self) -> Kind {
-        self.token.kind
+        self.token().kind
     }
 
     /// The value's JSON text as it was written, with any quotes and inner whitespace.
     #[inline]
     pub fn raw(self) -> &'a str {
-        &self.document.text[self.token.start as usize..self.token.end as usize]
+        &self.document.text[self.range()]
     }
 
     /// The same as bytes, which are quicker to compare.
     #[inline]
     pub fn raw_bytes(self) -> &'a [u8] {
-        &self.document.text.as_bytes()[self.token.start as usize..self.token.end as usize]
+        &self.document.text.as_bytes()[self.range()]
     }
 
     /// A string's text, borrowed unless it holds an escape.
@@ -88,12 +171,24 @@ impl<'a> Node<'a> {
     /// A list's elements. Any other value has none.
     #[inline]
     pub fn elements(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let (document, tokens, mut at) = self.contents(Kind::List);
-        std::iter::from_fn(move || {
-            let token = tokens.get(at)?;
-            at = token.next as usize;
-            Some(Node { document, token })
+        let mut contents = self.contents(Kind::List);
+        std::iter::from_fn(move || contents.element())
+    }
+
+    /// How many elements a list has. A long list in a large text knows it without a walk.
+    pub fn list_len(self) -> Option<usize> {
+        let token = self.token();
+        (token.kind == Kind::List).then(|| match self.is_bulky() {
+            true => token.next as usize,
+            false => self.elements().count(),
         })
+    }
+
+    /// Whether this is a long value in a large text, where [`to_value`](Self::to_value) may take
+    /// many times the memory that reading it did.
+    #[inline]
+    pub fn is_bulky(self) -> bool {
+        self.position.range().len() >= LONG
     }
 
     /// An object's members as written, repeated names included. Any other value has none.
@@ -105,21 +200,14 @@ impl<'a> Node<'a> {
     /// Like [`members`](Self::members), but each name is a string that has not been decoded.
     #[inline]
     pub fn pairs(self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> + Clone {
-        let (document, tokens, mut at) = self.contents(Kind::Object);
-        std::iter::from_fn(move || {
-            let [name, value] = tokens.get(at..)?.first_chunk()?;
-            at = value.next as usize;
-            Some((
-                Node {
-                    document,
-                    token: name,
-                },
-                Node {
-                    document,
-                    token: value,
-                },
-            ))
-        })
+        let mut contents = self.contents(Kind::Object);
+        std::iter::from_fn(move || contents.pair())
+    }
+
+    /// An object's members as its value has them: a repeated name keeps its first place, and its
+    /// last value.
+    pub fn distinct_members(self) -> impl Iterator<Item = (Cow<'a, str>, Node<'a>)> {
+        self.members().collect::<IndexMap<_, _>>().into_iter()
     }
 
     /// An object's member. This walks all the members.
@@ -132,6 +220,31 @@ impl<'a> Node<'a> {
         found.map(|(_, value)| value)
     }
 
+    /// Appends what [`Value::write_json`] would, without building a long value.
+    pub fn write_json(self, out: &mut String) {
+        match self.kind() {
+            Kind::List if self.is_bulky() => {
+                out.push('[');
+                for (at, element) in self.elements().enumerate() {
+                    out.extend((at > 0).then_some(','));
+                    element.write_json(out);
+                }
+                out.push(']');
+            }
+            Kind::Object if self.is_bulky() => {
+                out.push('{');
+                for (at, (name, value)) in self.distinct_members().enumerate() {
+                    out.extend((at > 0).then_some(','));
+                    write_json_string(&name, out);
+                    out.push(':');
+                    value.write_json(out);
+                }
+                out.push('}');
+            }
+            _ => self.to_value().write_json(out),
+        }
+    }
+
     /// Builds the value.
     pub fn to_value(self) -> Value {
         let Ok(value) = self.to_value_until(&mut || Ok::<(), Infallible>(()));
@@ -139,70 +252,125 @@ impl<'a> Node<'a> {
     }
 
     /// Builds the value, unless `go_on`, which is asked before each part, gives an error.
+    #[inline]
     pub fn to_value_until<E>(self, go_on: &mut impl FnMut() -> Result<(), E>) -> Result<Value, E> {
         go_on()?;
-        Ok(match self.kind() {
-            Kind::Null => Value::Null,
-            Kind::Bool => Value::from(self.raw() == "true"),
-            Kind::Number => Value::from(
-                self.raw()
-                    .parse::<Number>()
-                    .expect("the reader has checked it"),
-            ),
-            Kind::String => Value::from(&*self.string()),
-            Kind::List => {
-                let mut items = Vec::new();
-                for element in self.elements() {
-                    items.push(element.to_value_until(go_on)?);
-                }
-                Value::from(items)
-            }
-            Kind::Object => {
-                let mut map = Map::with_capacity(self.pairs().count());
-                for (name, value) in self.members() {
-                    map.insert(&*name, value.to_value_until(go_on)?);
-                }
-                Value::from(map)
-            }
-        })
+        match self.kind() {
+            Kind::List if self.is_bulky() => self.to_bulky_list(go_on),
+            Kind::List => self.to_list(go_on),
+            Kind::Object => self.to_map(go_on),
+            _ => Ok(self.to_scalar()),
+        }
     }
 
     #[inline]
+    fn to_scalar(self) -> Value {
+        match self.kind() {
+            Kind::Bool => Value::from(self.raw() == "true"),
+            Kind::Number => Value::Number(self.raw().parse().expect("the reader has checked it")),
+            Kind::String => Value::from(&*self.string()),
+            _ => Value::Null,
+        }
+    }
+
+    #[inline(never)]
+    fn to_list<E>(self, go_on: &mut impl FnMut() -> Result<(), E>) -> Result<Value, E> {
+        let (mut items, mut contents) = (Vec::new(), self.contents(Kind::List));
+        while let Some(element) = contents.element() {
+            items.push(element.to_value_until(go_on)?);
+        }
+        Ok(items.into())
+    }
+
+    /// Builds it in place, since a growing list and its copy would take three times the memory.
+    #[cold]
+    fn to_bulky_list<E>(self, go_on: &mut impl FnMut() -> Result<(), E>) -> Result<Value, E> {
+        let length = self.list_len().unwrap_or(0);
+        let mut items: Arc<[Value]> = (0..length).map(|_| Value::Null).collect();
+        for (item, element) in Arc::make_mut(&mut items).iter_mut().zip(self.elements()) {
+            *item = element.to_value_until(go_on)?;
+        }
+        Ok(Value::List(items))
+    }
+
+    #[inline(never)]
+    fn to_map<E>(self, go_on: &mut impl FnMut() -> Result<(), E>) -> Result<Value, E> {
+        let mut map = Map::with_capacity(self.pairs().count());
+        let mut contents = self.contents(Kind::Object);
+        while let Some((name, value)) = contents.pair() {
+            map.insert(&*name.string(), value.to_value_until(go_on)?);
+        }
+        Ok(map.into())
+    }
+
+    #[inline(always)]
+    fn token(self) -> Token {
+        match self.document.tokens.get(self.position.number()) {
+            Some(token) => *token,
+            None => self.document.token_at(self.position),
+        }
+    }
+
+    #[inline(always)]
+    fn range(self) -> Range<usize> {
+        match self.document.tokens.get(self.position.number()) {
+            Some(token) => token.start as usize..token.end as usize,
+            None => {
+                cold();
+                self.position.range()
+            }
+        }
+    }
+
+    #[inline(always)]
     fn spells(self, text: &str) -> bool {
         let Token {
             escaped,
             start,
             end,
             ..
-        } = *self.token;
+        } = self.token();
         (escaped || (end - start) as usize == text.len() + 2) && self.string() == text
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(self) -> Cow<'a, str> {
-        let inside =
-            &self.document.text[self.token.start as usize + 1..self.token.end as usize - 1];
-        if self.token.escaped {
+        let Token {
+            escaped,
+            start,
+            end,
+            ..
+        } = self.token();
+        let inside = &self.document.text[start as usize + 1..end as usize - 1];
+        if escaped {
             Cow::Owned(string::unescape(inside))
         } else {
             Cow::Borrowed(inside)
         }
     }
 
-    /// The tokens up to this value's end, and the first one inside it, if it is a `container`.
+    /// What it holds, which is nothing unless it is a `container`.
     #[inline]
-    fn contents(self, container: Kind) -> (&'a Document<'a>, &'a [Token], usize) {
-        let Node { document, token } = self;
-        let own = (std::ptr::from_ref(token).addr() - document.tokens.as_ptr().addr())
-            / size_of::<Token>();
-        let end = if token.kind == container {
-            token.next as usize
-        } else {
-            0
+    fn contents(self, container: Kind) -> Contents<'a> {
+        let Node { document, position } = self;
+        let (own, end) = match document.tokens.get(position.number()) {
+            Some(token) if token.kind == container => (position.number(), token.next as usize),
+            None if self.kind() == container => (position.range().start, position.range().end),
+            _ => (0, 0),
         };
-        (document, &document.tokens[..end], own + 1)
+        let next = own + 1;
+        Contents {
+            document,
+            next,
+            end,
+        }
     }
 }
+
+/// Marks a branch as the rare one.
+#[cold]
+#[inline]
+fn cold() {}
 
 impl fmt::Debug for Node<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

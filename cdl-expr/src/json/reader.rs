@@ -2,24 +2,27 @@
 
 use super::error::{Cause, Fault};
 use super::node::{Kind, Token};
+use super::scan::LONG;
 use super::string;
 
 /// Stands for the enclosing container of the outermost value.
 const OUTSIDE: u32 = u32::MAX;
 
-pub(super) fn read(text: &str, max_depth: usize) -> Result<Vec<Token>, Fault> {
+/// Gives `ALL` the tokens, or only those of long values. A long list's `next` is then its length.
+pub(super) fn read<const ALL: bool>(text: &str, max_depth: usize) -> Result<Vec<Token>, Fault> {
     let bytes = text.as_bytes();
     if bytes.len() >= OUTSIDE as usize {
         return Err(Cause::TooLong.at(0));
     }
     let mut tokens: Vec<Token> = Vec::with_capacity((bytes.len() / 6).min(1024) + 1);
-    // While a container is open, its token's `next` links to the container around it.
+    // While a container is open, its token's `next` links to the container around it. Unless
+    // all tokens are kept, its `end` counts what it holds.
     let mut open = OUTSIDE;
     let mut depth = 0;
     let mut at = 0;
     loop {
         match peek(bytes, &mut at) {
-            b'"' => at = read_string(bytes, at, &mut tokens)?,
+            b'"' => at = read_string::<ALL>(bytes, at, &mut tokens)?,
             bracket @ (b'[' | b'{') => {
                 if depth == max_depth {
                     return Err(Cause::TooDeep.at(at));
@@ -34,9 +37,13 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Vec<Token>, Fault> {
                 let index = tokens.len() - 1;
                 tokens[index].next = std::mem::replace(&mut open, index as u32);
                 at += 1;
-                if peek(bytes, &mut at) != closing_bracket(kind) {
+                let is_empty = peek(bytes, &mut at) == closing_bracket(kind);
+                if !ALL {
+                    tokens[index].end = u32::from(!is_empty);
+                }
+                if !is_empty {
                     if kind == Kind::Object {
-                        at = read_name(bytes, at, &mut tokens)?;
+                        at = read_name::<ALL>(bytes, at, &mut tokens)?;
                     }
                     continue;
                 }
@@ -49,7 +56,9 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Vec<Token>, Fault> {
                     b'-' | b'0'..=b'9' => (Kind::Number, number_end(bytes, at)?),
                     _ => return Err(Cause::Value.at(at)),
                 };
-                push(&mut tokens, kind, false, at, end);
+                if ALL || end - at >= LONG {
+                    push(&mut tokens, kind, false, at, end);
+                }
                 at = end;
             }
         }
@@ -67,8 +76,11 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Vec<Token>, Fault> {
             };
             if byte == b',' {
                 at += 1;
+                if !ALL {
+                    container.end += 1;
+                }
                 if container.kind == Kind::Object {
-                    at = read_name(bytes, at, &mut tokens)?;
+                    at = read_name::<ALL>(bytes, at, &mut tokens)?;
                 }
                 break;
             }
@@ -80,8 +92,11 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Vec<Token>, Fault> {
             }
             at += 1;
             depth -= 1;
-            container.end = at as u32;
-            open = std::mem::replace(&mut container.next, count);
+            let length = std::mem::replace(&mut container.end, at as u32);
+            open = std::mem::replace(&mut container.next, if ALL { count } else { length });
+            if !ALL && at - (container.start as usize) < LONG {
+                tokens.pop();
+            }
         }
     }
 }
@@ -115,19 +130,29 @@ fn push(tokens: &mut Vec<Token>, kind: Kind, escaped: bool, start: usize, end: u
 }
 
 #[inline(always)]
-fn read_string(bytes: &[u8], at: usize, tokens: &mut Vec<Token>) -> Result<usize, Fault> {
+fn read_string<const ALL: bool>(
+    bytes: &[u8],
+    at: usize,
+    tokens: &mut Vec<Token>,
+) -> Result<usize, Fault> {
     let (end, escaped) = string::end(bytes, at + 1)?;
-    push(tokens, Kind::String, escaped, at, end);
+    if ALL || end - at >= LONG {
+        push(tokens, Kind::String, escaped, at, end);
+    }
     Ok(end)
 }
 
 /// Reads a member's name and its colon.
 #[inline(always)]
-fn read_name(bytes: &[u8], mut at: usize, tokens: &mut Vec<Token>) -> Result<usize, Fault> {
+fn read_name<const ALL: bool>(
+    bytes: &[u8],
+    mut at: usize,
+    tokens: &mut Vec<Token>,
+) -> Result<usize, Fault> {
     if peek(bytes, &mut at) != b'"' {
         return Err(Cause::Name.at(at));
     }
-    at = read_string(bytes, at, tokens)?;
+    at = read_string::<ALL>(bytes, at, tokens)?;
     if peek(bytes, &mut at) != b':' {
         return Err(Cause::Colon.at(at));
     }

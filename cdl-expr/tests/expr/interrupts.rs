@@ -59,6 +59,7 @@ fn a_long_text_gives_what_the_library_gives() {
         ("trim", text.trim().into()),
         ("reverse", text.chars().rev().collect()),
         ("replace('€', 'euro')", text.replace('€', "euro")),
+        ("replace('€', 'E')", text.replace('€', "E")),
         ("replace('', '-')", text.replace("", "-")),
         ("split('b,S') | join('+')", text.replace("b,S", "+")),
         ("slice(90001)", text.chars().skip(90_001).collect()),

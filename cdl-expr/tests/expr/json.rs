@@ -132,3 +132,54 @@ proptest! {
         }
     }
 }
+
+/// Spaces make a text large, and so walked without a token for each value.
+#[test]
+fn a_large_text_reads_as_a_small_one() {
+    fn assert_same(small: cdl_expr::json::Node<'_>, large: cdl_expr::json::Node<'_>) {
+        assert_eq!((small.kind(), small.raw()), (large.kind(), large.raw()));
+        assert_eq!(
+            (small.as_str(), small.list_len()),
+            (large.as_str(), large.list_len())
+        );
+        assert_eq!(small.elements().count(), large.elements().count());
+        assert_eq!(small.pairs().count(), large.pairs().count());
+        for (small, large) in small.elements().zip(large.elements()) {
+            assert_same(small, large);
+        }
+        for (small, large) in small.pairs().zip(large.pairs()) {
+            assert_same(small.0, large.0);
+            assert_same(small.1, large.1);
+        }
+    }
+    let mut values =
+        vec![r#"[null, true ,false,-1.50e3,"]\"\\",[ ],{ },{"a":[{"}":1}]}]"#.to_owned()];
+    // Each kind of value, at each length around that from which it keeps its token.
+    for length in 1016..1028 {
+        let (letters, digits, spaces) =
+            ("x".repeat(length), "7".repeat(length), " ".repeat(length));
+        values.extend([
+            format!(r#""{letters}""#),
+            format!(r#""{letters}\u00e9\"""#),
+            format!("[{spaces}]"),
+            format!("[1,{spaces}[2]]"),
+            format!(r#"{{"a":1,"{letters}":{digits},"\u0061":[{digits}]}}"#),
+            digits,
+        ]);
+    }
+    let padding = " ".repeat(4 << 20);
+    for text in [
+        format!("[{}]", values.join(" ,\n")),
+        "7".into(),
+        "7".repeat(1024),
+    ] {
+        let padded = format!("{padding}{text}");
+        let [small, large] = [&text, &padded].map(|it| cdl_expr::json::parse(it, 128).unwrap());
+        assert_same(small.root(), large.root());
+        let mut written = String::new();
+        large.root().write_json(&mut written);
+        assert_eq!(written, small.root().to_value().to_json());
+        assert_eq!(written, large.root().to_value().to_json());
+    }
+    assert!(cdl_expr::json::parse(&format!("{padding}[1,]"), 128).is_err());
+}
