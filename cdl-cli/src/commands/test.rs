@@ -69,11 +69,10 @@ fn check(case: &Case, plan: &Plan, context: &Context, update: bool) -> Result {
 
 fn failed(error: Error) -> Failure {
     match &error {
-        Error::Snapshot(path, cause)
-            if let Some(refusal) = cause.runtime().and_then(|it| it.eval()) =>
-        {
-            observing::refused(path, refusal)
-        }
+        Error::Snapshot(path, cause) => match cause.runtime().and_then(|it| it.eval()) {
+            Some(refusal) => observing::refused(path, refusal),
+            None => Failure::Invalid(error.to_string()),
+        },
         Error::NoneExpected(_) => {
             Report::error(&error.to_string())
                 .hint(Some("`--update` writes it; then read it"))
