@@ -14,9 +14,14 @@ use std::pin::Pin;
 
 use cdl_eval::SettingInfo;
 
-pub use self::queue::{Queue, Queued};
 pub use self::snapshot::{POLL, Reading, SnapshotSource};
-pub use self::update::{Action, Inbox, Incoming, Input, Receipt, Session, UpdateSource};
+pub use self::update::{Action, Inbox, Incoming, Receipt, Session, UpdateSource};
+// The driver's end of a session, which only `cdl-runtime` needs.
+#[doc(hidden)]
+pub use self::{
+    queue::{Queue, Queued},
+    update::Input,
+};
 use crate::{Error, Options, Settings};
 
 /// The size of a webhook's body, and of a line of messages.

@@ -58,6 +58,7 @@ type OnTrouble = dyn Fn(Option<&Error>) + Send + Sync;
 
 impl Session {
     /// A session, and the queue from which a driver takes its updates.
+    #[doc(hidden)]
     pub fn new(
         known: Known,
         stop: CancellationToken,
@@ -242,6 +243,7 @@ impl Incoming {
 
 /// What became of a [request](Inbox::request).
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub enum Receipt {
     /// It is durable, and so are its events.
     Taken {

@@ -28,7 +28,11 @@ pub use self::environment::{supply_credentials, supply_env, supply_env_of_files}
 pub use self::file::{Activity, NamedFile, SteadyFile};
 pub use self::git::{GIT_NOTE, GitVersion};
 #[cfg(feature = "webhook")]
-pub use self::webhook::{Door, Port, Ports, serve_http, socket_address};
+pub use self::webhook::{Door, Port, Ports, socket_address};
+// Only for `cdl-runtime`, since the version of `axum` is no part of our API.
+#[cfg(feature = "webhook")]
+#[doc(hidden)]
+pub use self::webhook::serve_http;
 use crate::seam::{Connector, Source};
 use crate::settings::{refusal, source_of};
 use crate::{Error, Options, Settings};

@@ -29,7 +29,7 @@ impl Roster {
                 Err(error) => {
                     let name = Some(it.name).filter(|name| *name != it.file.to_string_lossy());
                     let (file, fault) = (it.file, error.into());
-                    roster.broken.push(Broken { name, file, fault });
+                    roster.broken.push(Broken::new(name, file, fault));
                     continue;
                 }
             };

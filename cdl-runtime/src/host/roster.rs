@@ -100,6 +100,7 @@ impl fmt::Debug for Capture {
 
 /// A capture that does not compile, or a file in which none can be made out.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Broken {
     /// The capture's name, if it has one.
     pub name: Option<String>,
@@ -110,6 +111,12 @@ pub struct Broken {
 }
 
 impl Broken {
+    /// The arguments are the fields of the same names.
+    pub fn new(name: Option<String>, file: impl Into<PathBuf>, fault: Fault) -> Self {
+        let file = file.into();
+        Broken { name, file, fault }
+    }
+
     pub(super) fn title(&self) -> String {
         (self.name.clone()).unwrap_or_else(|| self.file.display().to_string())
     }
