@@ -30,7 +30,7 @@ fn confined(source: &str) -> Rig {
 
 #[track_caller]
 fn assert_not_opened(rig: &Rig, text: &str) {
-    let error = rig.service().err().expect("it is refused").to_string();
+    let error = rig.service().expect_err("it is refused").to_string();
     assert!(error.contains(text), "{}: {error}", rig.source);
 }
 
@@ -139,9 +139,7 @@ fn a_credential_stands_only_where_it_is_never_shown() {
         #[cfg(feature = "sql")]
         "sql\nurl sqlite:in.db\nquery select $env.TOKEN as id",
     ] {
-        let error = open(&Rig::new(source.replace("SERVER", &IDLE)))
-            .err()
-            .expect(source);
+        let error = open(&Rig::new(source.replace("SERVER", &IDLE))).expect_err(source);
         assert_eq!(error.code(), "context.credential", "{source}");
         assert!(!format!("{error} {error:?}").contains(TOKEN));
     }
