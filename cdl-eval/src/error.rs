@@ -374,19 +374,17 @@ impl Place {
 
     /// The place after `text`, which starts here.
     pub(crate) fn after(self, text: &[u8]) -> Place {
-        match memchr::memchr_iter(b'\n', text).count() as u64 {
-            0 => Place {
+        // Searching is quicker than counting, and compact JSON has nothing to count.
+        match memchr::memrchr(b'\n', text) {
+            None => Place {
                 column: self.column + text.len() as u64,
                 ..self
             },
-            lines => {
-                let last = memchr::memrchr(b'\n', text).unwrap_or_default();
-                Place {
-                    line: self.line + lines,
-                    column: (text.len() - last) as u64,
-                    ..self
-                }
-            }
+            Some(last) => Place {
+                line: self.line + memchr::memchr_iter(b'\n', text).count() as u64,
+                column: (text.len() - last) as u64,
+                ..self
+            },
         }
     }
 }

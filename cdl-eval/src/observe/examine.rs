@@ -180,17 +180,16 @@ impl<'a> Examiner<'a> {
         })
     }
 
-    /// Looks each record up in the whole index. Done together, the lookups wait on memory together.
+    /// Looks each record up in the whole index.
     fn recognise_moved(&self, steps: Vec<Step<Unknown>>) -> Vec<Step<Unknown>> {
-        let look_up = |step: &Step<Unknown>| match step {
-            Step::Other(record) => record
-                .masked
-                .into_iter()
-                .chain([record.fingerprint])
-                .find_map(|it| self.index.find(it, record.bytes.len())),
-            _ => None,
-        };
-        let found: Vec<_> = steps.iter().map(look_up).collect();
+        let mut found = vec![None; steps.len()];
+        for fingerprint in [|it: &Unknown| it.masked, |it: &Unknown| Some(it.fingerprint)] {
+            let wanted = steps.iter().map(|step| match step {
+                Step::Other(record) => Some((fingerprint(record)?, record.bytes.len())),
+                _ => None,
+            });
+            self.index.find_each(wanted, &mut found);
+        }
         if found.iter().all(Option::is_none) {
             return steps;
         }

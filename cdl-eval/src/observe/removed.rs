@@ -8,6 +8,12 @@ use crate::compare::{Comparer, Work};
 use crate::state::record::Fetched;
 use crate::{Error, ItemId, Removal};
 
+/// How many records a thread takes at a time. A few hundred are worth sharing out.
+fn share(start: &Start<'_>, count: usize) -> usize {
+    const FEWEST: usize = 64;
+    (count.div_ceil(start.setup.context.threads.get() * 2)).clamp(FEWEST, Fetched::CHUNK)
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Gone {
     /// In the order of their keys.
@@ -29,7 +35,7 @@ pub(super) fn list(
     gone.removed.reserve(ids.len());
     pool::spread(
         start.setup.context.threads,
-        |submit| ids.chunks(Fetched::CHUNK).try_for_each(submit),
+        |submit| ids.chunks(share(start, ids.len())).try_for_each(submit),
         |ids, hand_on| {
             let (records, work) = (
                 Fetched::read(start.state, ids.iter().copied())?,
@@ -69,9 +75,10 @@ pub(super) fn list(
 
 /// Stages the removals and their events.
 pub(super) fn stage(start: &Start<'_>, gone: Gone, batches: &mut Batches<'_>) -> Result<(), Error> {
+    let share = share(start, gone.removed.len());
     let (mut removed, mut over_limit) = (gone.removed.into_iter(), OverLimit::default());
     let chunks = std::iter::from_fn(|| {
-        Some(removed.by_ref().take(Fetched::CHUNK).collect::<Vec<_>>())
+        Some(removed.by_ref().take(share).collect::<Vec<_>>())
             .filter(|chunk| !chunk.is_empty())
     });
     pool::spread(

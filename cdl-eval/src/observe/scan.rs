@@ -226,6 +226,7 @@ impl Scanner<'_> {
         let Stretch { bytes, steps, .. } = &mut self.stretch;
         if bytes.is_empty() {
             bytes.reserve(BATCH_BYTES + 2 * length.min(BATCH_BYTES));
+            steps.reserve((BATCH_BYTES / length.max(1)).min(BATCH_STEPS));
         }
         let spot = window.spot(length)?;
         steps.push(Step::Other(Unknown {

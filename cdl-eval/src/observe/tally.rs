@@ -15,6 +15,7 @@ use crate::guard::respelt_column::Respellings;
 use crate::guard::swallowed_rows::InnerRow;
 use crate::guard::vanished_field::Losses;
 use crate::problem::Flaw;
+use crate::state::fingerprint::spread;
 use crate::state::index::{Entry, Index};
 use crate::{Error, ItemId, ItemWrite, Place, Problem};
 
@@ -114,7 +115,6 @@ impl Tally {
         let next = self.new_keys.len();
         let place = digest.map_or(next, |digest| {
             let (keys, short) = (&self.new_keys, digest as u32);
-            let spread = |short: u32| u64::from(short).wrapping_mul(0x9e37_79b9_7f4a_7c15);
             let found = self.by_digest.entry(
                 spread(short),
                 |&(at, other)| other == short && keys[at as usize] == digest,

@@ -31,6 +31,11 @@ const GONE: ItemId = ItemId::MAX;
 /// The fingerprint (16 bytes), the id (8), the length (4) and the key's hash (4).
 type EntryBytes = [u8; 32];
 
+#[inline]
+fn entries(chunk: &[u8]) -> &[EntryBytes] {
+    chunk.as_chunks().0
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Entry {
     pub(crate) fingerprint: u128,
@@ -83,8 +88,8 @@ impl Entry {
 
 #[derive(Debug, Default)]
 pub(crate) struct Index<'a> {
-    /// All but the last are full.
-    chunks: Vec<Cow<'a, [EntryBytes]>>,
+    /// Entries, end to end. All but the last are full.
+    chunks: Vec<Cow<'a, [u8]>>,
     /// The positions that updates have touched, which the stored order does not describe.
     amended: HashSet<Position>,
     /// The digest and the cost of what is stored; none after a rebuild.
@@ -160,7 +165,8 @@ impl<'a> Index<'a> {
                     id: if is_removal { GONE } else { id },
                     ..Entry::unknown(id, key_hash)
                 };
-                self.chunks[position / CHUNK].to_mut()[position % CHUNK] = entry.encode();
+                let chunk = self.chunks[position / CHUNK].to_mut().as_chunks_mut().0;
+                chunk[position % CHUNK] = entry.encode();
                 self.amended.insert(position);
                 items -= usize::from(is_removal);
             }
@@ -176,8 +182,8 @@ impl<'a> Index<'a> {
 
     fn push(&mut self, entry: Entry) {
         match self.chunks.last_mut() {
-            Some(last) if last.len() < CHUNK => last.to_mut().push(entry.encode()),
-            _ => self.chunks.push(vec![entry.encode()].into()),
+            Some(last) if entries(last).len() < CHUNK => last.to_mut().extend(entry.encode()),
+            _ => self.chunks.push(entry.encode().to_vec().into()),
         }
     }
 
@@ -185,7 +191,7 @@ impl<'a> Index<'a> {
     pub(crate) fn len(&self) -> usize {
         self.chunks
             .last()
-            .map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
+            .map_or(0, |last| (self.chunks.len() - 1) * CHUNK + entries(last).len())
     }
 
     pub(crate) fn is_gone(&self, position: Position) -> bool {
@@ -194,29 +200,48 @@ impl<'a> Index<'a> {
 
     #[inline]
     pub(crate) fn get(&self, position: Position) -> Option<Entry> {
-        self.chunks
-            .get(position / CHUNK)?
+        entries(self.chunks.get(position / CHUNK)?)
             .get(position % CHUNK)
             .map(Entry::decode)
     }
 
     #[inline]
     pub(crate) fn entry(&self, position: Position) -> Entry {
-        Entry::decode(&self.chunks[position / CHUNK][position % CHUNK])
+        Entry::decode(&entries(&self.chunks[position / CHUNK])[position % CHUNK])
     }
 
+    /// The positions whose fingerprint starts as this one does, and a few others.
     #[inline]
+    fn near(&self, fingerprint: u128) -> impl Iterator<Item = Position> {
+        let short = |position| self.entry(position).fingerprint as u32;
+        let build = || Lookup::new(self.len(), short);
+        (self.by_fingerprint.get_or_init(build)).near(fingerprint as u32)
+    }
+
     pub(crate) fn find(&self, fingerprint: u128, length: usize) -> Option<Position> {
-        let build = || {
-            Lookup::new(self.len(), |position| {
-                self.entry(position).fingerprint as u32
-            })
-        };
-        let mut near = self
-            .by_fingerprint
-            .get_or_init(build)
-            .near(fingerprint as u32);
-        near.find(|&position| self.entry(position).matches(fingerprint, length))
+        self.near(fingerprint)
+            .find(|&position| self.entry(position).matches(fingerprint, length))
+    }
+
+    /// Fills each gap in `found` with what [`find`](Self::find) gives. No step of one of these
+    /// passes depends on another, so they wait on memory together.
+    pub(crate) fn find_each(
+        &self,
+        wanted: impl Iterator<Item = Option<(u128, usize)>> + Clone,
+        found: &mut [Option<Position>],
+    ) {
+        let guess = |wanted: Option<(u128, usize)>| self.near(wanted?.0).next();
+        let guesses: Vec<_> = wanted.clone().map(guess).collect();
+        let entry = |&guess: &Option<Position>| Some((guess?, self.entry(guess?)));
+        let entries: Vec<_> = guesses.iter().map(entry).collect();
+        for ((wanted, entry), found) in wanted.zip(entries).zip(found) {
+            if let (Some((fingerprint, length)), Some((guess, entry)), None) = (wanted, entry, &found) {
+                *found = match entry.matches(fingerprint, length) {
+                    true => Some(guess),
+                    false => self.find(fingerprint, length),
+                };
+            }
+        }
     }
 
     /// Whether a known item whose key has this hash is there.

@@ -10,7 +10,7 @@ use super::{Amendment, CHUNK, EntryBytes, Position};
 pub(super) const BLOCK_OVERHEAD: usize = 256;
 
 pub(super) struct Stored<'a> {
-    pub(super) chunks: Vec<Cow<'a, [EntryBytes]>>,
+    pub(super) chunks: Vec<Cow<'a, [u8]>>,
     /// Those since the last order.
     pub(super) amendments: Vec<Amendment>,
     pub(super) cost: usize,
@@ -173,31 +173,36 @@ fn stretches(order: Vec<Piece>, segments: &[(usize, Stretch)]) -> Vec<Vec<Stretc
     chunks
 }
 
-/// Borrows what it can, and frees each block after its last use.
-fn gather<'a>(
-    mut blocks: Vec<Cow<'a, [u8]>>,
-    chunks: &[Vec<Stretch>],
-) -> Vec<Cow<'a, [EntryBytes]>> {
+/// Borrows what it can. A block's memory goes to a later chunk after its last use, since touching
+/// new memory costs more than the copy.
+fn gather<'a>(mut blocks: Vec<Cow<'a, [u8]>>, chunks: &[Vec<Stretch>]) -> Vec<Cow<'a, [u8]>> {
     let mut uses = vec![0_usize; blocks.len()];
     chunks
         .iter()
         .flatten()
         .for_each(|stretch| uses[stretch.block] += 1);
+    let mut spare = Vec::new();
     let gather = |stretches: &Vec<Stretch>| {
         if let [only] = &stretches[..]
             && let Cow::Borrowed(block) = blocks[only.block]
         {
-            return Cow::Borrowed(block[only.bytes.clone()].as_chunks().0);
+            return Cow::Borrowed(&block[only.bytes.clone()]);
         }
-        let bytes: usize = stretches.iter().map(|stretch| stretch.bytes.len()).sum();
-        let mut chunk = Vec::with_capacity(bytes / size_of::<EntryBytes>());
+        let length = stretches.iter().map(|stretch| stretch.bytes.len()).sum();
+        let mut chunk = std::mem::take(&mut spare);
+        chunk.clear();
+        chunk.reserve_exact(length);
         for Stretch { block, bytes } in stretches {
-            chunk.extend_from_slice(blocks[*block][bytes.clone()].as_chunks().0);
+            chunk.extend_from_slice(&blocks[*block][bytes.clone()]);
             uses[*block] -= 1;
-            if uses[*block] == 0 {
-                blocks[*block] = Cow::default();
+            if uses[*block] == 0
+                && let Cow::Owned(used) = std::mem::take(&mut blocks[*block])
+                && used.capacity() > spare.capacity()
+            {
+                spare = used;
             }
         }
+        chunk.shrink_to(length + HEADER_BYTES);
         Cow::Owned(chunk)
     };
     chunks.iter().map(gather).collect()
