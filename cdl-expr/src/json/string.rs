@@ -1,5 +1,7 @@
 //! Finding a string's end, and decoding its escapes.
 
+use wide::u8x16;
+
 use super::error::{Cause, Fault};
 
 /// Gives the position after the closing quote, and whether the string holds an escape.
@@ -19,19 +21,18 @@ pub(super) fn end(bytes: &[u8], mut at: usize) -> Result<(usize, bool), Fault> {
     }
 }
 
-/// Finds the next quote, backslash or control character, eight bytes at a time.
+/// Finds the next quote, backslash or control character, sixteen bytes at a time.
 #[inline(always)]
 fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let word = u64::from_le_bytes(*chunk);
-        let stops = (below(word, b' ') | equal(word, b'"') | equal(word, b'\\')) & (ONES << 7);
+    while let Some(&chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let chunk = u8x16::from_array(chunk);
+        let is = |byte| chunk.simd_eq(u8x16::splat(byte));
+        let is_control = chunk.min(u8x16::splat(b' ' - 1)).simd_eq(chunk);
+        let stops = (is_control | is(b'"') | is(b'\\')).to_bitmask();
         if stops != 0 {
-            return at + stops.trailing_zeros() as usize / 8;
+            return at + stops.trailing_zeros() as usize;
         }
-        at += 8;
+        at += 16;
     }
     while bytes
         .get(at)
