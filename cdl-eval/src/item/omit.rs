@@ -31,9 +31,17 @@ impl Omit {
         self.0.is_empty()
     }
 
+    /// Whether a row loses its cell under this name.
+    pub(crate) fn drops_column(&self, name: &str) -> bool {
+        self.under_name(name, true).is_some_and(Omit::is_empty)
+    }
+
     fn under(&self, name: Node<'_>, any_case: bool) -> Option<&Omit> {
-        let name = name.as_str()?;
-        let is_it = |own: &str| own == name || any_case && same_column(own, &name);
+        self.under_name(&name.as_str()?, any_case)
+    }
+
+    fn under_name(&self, name: &str, any_case: bool) -> Option<&Omit> {
+        let is_it = |own: &str| own == name || any_case && same_column(own, name);
         self.0.iter().find(|(own, _)| is_it(own)).map(|it| &it.1)
     }
 

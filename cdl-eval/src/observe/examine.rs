@@ -7,7 +7,6 @@ use cdl_expr::json::Document;
 
 use super::batch::MOST_EVENT_BYTES;
 use super::finding::{Examined, Finding, Keyed, Keyless, Which};
-use super::omitting::Mask;
 use super::pool::Submit;
 use super::scan::{NEARBY, Step, Stretch, Unknown, push_known};
 use super::{Start, omitting, versions};
@@ -28,7 +27,6 @@ pub(super) struct Examiner<'a> {
     pub(super) index: &'a Index<'a>,
     pub(super) held: &'a Held,
     pub(super) keys: Hasher,
-    pub(super) mask: Mask,
     pub(super) is_baseline: bool,
 }
 
@@ -60,6 +58,7 @@ impl<'a> Examiner<'a> {
     ) -> Result<(), Error> {
         let Stretch {
             shape,
+            mask,
             encoding,
             bytes,
             steps,
@@ -142,14 +141,12 @@ impl<'a> Examiner<'a> {
             let finding = match reads.next().expect("each record was read") {
                 Read::Nothing => continue,
                 Read::Found(finding) => finding,
-                Read::Identified(new) => Finding::Keyed(self.compare(
-                    &mut comparer,
-                    &remembered,
-                    new,
-                    source,
-                    bytes,
-                    &mut begins,
-                )?),
+                Read::Identified(new) => {
+                    let masked = source.masked.filter(|_| !mask.hides_part_of(new.item.node.raw()));
+                    let mut keyed = self.compare(&mut comparer, &remembered, new, source, bytes, &mut begins)?;
+                    keyed.fingerprint = masked.unwrap_or(keyed.fingerprint);
+                    Finding::Keyed(keyed)
+                }
             };
             let is_fresh = !matches!(
                 finding,
@@ -418,12 +415,9 @@ impl<'a> Examiner<'a> {
             extras: &extras,
             ..Record::of(&key, item)
         };
-        let masked = source
-            .masked
-            .filter(|_| !self.mask.finds_any(item.node.raw()));
         Ok(Keyed {
             place: source.spot.place,
-            fingerprint: masked.unwrap_or(source.fingerprint),
+            fingerprint: source.fingerprint,
             length: if notes.extras.holds_something() {
                 0
             } else {

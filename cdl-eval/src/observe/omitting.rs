@@ -4,13 +4,13 @@
 use std::borrow::Cow;
 
 use cdl_expr::json::Document;
-use memchr::memmem::Finder;
 
+use super::mask::Mask;
 use crate::Error;
 use crate::compare::{Comparer, Deadlines, Notes, Verdict};
 use crate::item::{Item, Omit};
+use crate::read::Shape;
 use crate::state::extras::Extras;
-use crate::state::fingerprint::Hasher;
 use crate::state::record::Record;
 
 #[derive(Debug)]
@@ -137,84 +137,13 @@ impl Omitting {
         Ok(extras.encode().into())
     }
 
-    pub(super) fn mask(&self) -> Mask {
-        let is_plain = |name: &&String| {
-            name.starts_with(|first: char| first.is_ascii_alphabetic() || "_@$".contains(first))
-                && !name.contains(['"', '\\'])
-        };
-        let names = self
-            .paths
-            .iter()
-            .filter_map(|path| path.last())
-            .filter(is_plain);
-        let finder = |name| Finder::new(&format!("\"{name}\"")).into_owned();
-        Mask(names.map(finder).collect())
-    }
-}
-
-/// Hashes an item's JSON around the simple values of members that have an omitted name, unparsed.
-///
-/// Such a member may stand elsewhere than where it is omitted. So the result is remembered only
-/// for an item in which none [is left](Self::finds_any) once it has been stripped. Any bytes that
-/// match it later have the same structure.
-#[derive(Debug)]
-pub(super) struct Mask(Vec<Finder<'static>>);
-
-impl Mask {
-    fn values<'m>(&'m self, json: &'m [u8]) -> impl Iterator<Item = (usize, usize)> + 'm {
-        self.0.iter().flat_map(move |name| {
-            name.find_iter(json).filter_map(move |at| {
-                let after = json[at + name.needle().len()..].trim_ascii_start();
-                let value = after.strip_prefix(b":")?.trim_ascii_start();
-                Some((json.len() - value.len(), simple_value(value)?))
-            })
-        })
-    }
-
-    pub(super) fn finds_any(&self, json: &str) -> bool {
-        self.values(json.as_bytes()).next().is_some()
-    }
-
-    /// `None` if there is nothing to leave out.
-    #[inline]
-    pub(super) fn fingerprint(
-        &self,
-        json: &[u8],
-        hasher: &Hasher,
-        buffer: &mut Vec<u8>,
-    ) -> Option<u128> {
-        if self.0.is_empty() {
-            return None;
+    /// What to hash around in records of this shape.
+    pub(super) fn mask(&self, shape: &Shape) -> Mask {
+        match shape {
+            _ if self.paths.is_empty() => Mask::Nothing,
+            Shape::Value => Mask::of_members(self.paths.iter().filter_map(|path| path.last())),
+            Shape::Row(header) => Mask::of_columns(header, |name| self.omit.drops_column(name)),
+            Shape::Member | Shape::Decoded(_) => Mask::Nothing,
         }
-        buffer.clear();
-        let mut masked = 0;
-        for (start, length) in self.values(json) {
-            if buffer.is_empty() {
-                buffer.extend_from_slice(json);
-            }
-            buffer[start..start + length].fill(0);
-            masked += length as u128;
-        }
-        // With the count, text that has zeros of its own there does not match.
-        (masked > 0).then(|| hasher.fingerprint(buffer) ^ masked)
     }
-}
-
-/// The length of the value that `json` starts with, if it is plain ASCII text or a short decimal.
-fn simple_value(json: &[u8]) -> Option<usize> {
-    const MOST_DIGITS: usize = 32;
-    if let Some(text) = json.strip_prefix(b"\"") {
-        let end = text
-            .iter()
-            .position(|byte| !matches!(byte, b' '..=b'~') || b"\"\\".contains(byte))?;
-        return (text[end] == b'"').then_some(end + 2);
-    }
-    let is_end = |byte: &u8| b",} \n\r\t".contains(byte);
-    let length = json.iter().take(MOST_DIGITS).position(is_end)?;
-    let mut parts = json[..length].splitn(2, |&byte| byte == b'.');
-    let are_digits = |part: &[u8]| !part.is_empty() && part.iter().all(u8::is_ascii_digit);
-    let whole = parts
-        .next()
-        .filter(|whole| !matches!(whole, [b'0', _, ..]))?;
-    (are_digits(whole) && parts.all(are_digits)).then_some(length)
 }

@@ -1,11 +1,12 @@
 //! The fast path: passes over known items by their fingerprints, and batches the others.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 
 use super::Start;
-use super::omitting::Mask;
+use super::mask::Mask;
 use super::pool::Submit;
 use crate::guard::{Doubts, more_pages, source_errors, vanished_field};
 use crate::input::Page;
@@ -59,6 +60,7 @@ pub(super) struct Scanned {
 #[derive(Debug)]
 pub(super) struct Stretch {
     pub(super) shape: Shape,
+    pub(super) mask: Arc<Mask>,
     pub(super) encoding: &'static Encoding,
     pub(super) bytes: Vec<u8>,
     pub(super) steps: Vec<Step<Unknown>>,
@@ -81,7 +83,6 @@ struct Scanner<'a> {
     /// What the hasher is for: [`Shape::purpose`].
     purpose: Vec<u8>,
     hasher: Hasher,
-    mask: Mask,
     mask_buffer: Vec<u8>,
     /// The item that followed, last time, the last one recognised.
     expected: Position,
@@ -106,7 +107,6 @@ pub(super) fn scan(
         doubts,
         submit,
         hasher: Hasher::new(start.head.secret(), &[]),
-        mask: start.omitting.mask(),
         mask_buffer: Vec::new(),
         purpose: Vec::new(),
         expected: 0,
@@ -114,6 +114,7 @@ pub(super) fn scan(
         credit: 0,
         stretch: Stretch {
             shape: Shape::Value,
+            mask: Arc::new(Mask::Nothing),
             encoding: UTF_8,
             bytes: Vec::new(),
             steps: Vec::new(),
@@ -166,12 +167,14 @@ impl Scanner<'_> {
         }
         let Stretch {
             shape,
+            mask,
             encoding,
             bytes,
             steps,
         } = &mut self.stretch;
         (self.submit)(Stretch {
             shape: shape.clone(),
+            mask: Arc::clone(mask),
             encoding,
             bytes: std::mem::take(bytes),
             steps: std::mem::take(steps),
@@ -210,10 +213,7 @@ impl Scanner<'_> {
 
     #[inline]
     fn masked(&mut self, bytes: &[u8]) -> Option<u128> {
-        matches!(self.stretch.shape, Shape::Value).then(|| {
-            self.mask
-                .fingerprint(bytes, &self.hasher, &mut self.mask_buffer)
-        })?
+        (self.stretch.mask).fingerprint(bytes, &self.hasher, &mut self.mask_buffer)
     }
 
     fn unknown(
@@ -259,6 +259,7 @@ impl Records for Scanner<'_> {
                 head.secret(),
                 &[&purpose[..], b"\0", ignore.as_bytes(), omit].concat(),
             );
+            self.stretch.mask = Arc::new(self.start.omitting.mask(&shape));
             (self.purpose, self.stretch.shape) = (purpose, shape);
         }
         Ok(())

@@ -56,7 +56,6 @@ pub(super) fn stage<'a>(
         index: &index,
         held: &held,
         keys: keys.clone(),
-        mask: start.omitting.mask(),
         is_baseline,
     };
     let mut tallier = Tallier {

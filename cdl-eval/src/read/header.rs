@@ -12,7 +12,7 @@ use crate::{Error, Place};
 
 #[derive(Debug)]
 pub(crate) struct Header {
-    pub(super) dialect: Dialect,
+    pub(crate) dialect: Dialect,
     /// The header row as it was written.
     pub(super) text: String,
     columns: Vec<Column>,
@@ -62,6 +62,12 @@ impl Header {
             .iter()
             .map(|column| column.name.as_str())
             .filter(|name| !name.is_empty())
+    }
+
+    /// Each column's name, unless it is empty or an earlier column has it.
+    pub(crate) fn first_uses(&self) -> impl Iterator<Item = Option<&str>> {
+        let columns = self.columns.iter();
+        columns.map(|it| Some(it.name.as_str()).filter(|name| !it.is_repeat && !name.is_empty()))
     }
 
     pub(super) fn repeated_names(&self) -> impl Iterator<Item = &str> {

@@ -79,6 +79,17 @@ impl Dialect {
         }
     }
 
+    /// Where each cell of a row stands, as it is written. It stops at a quote that is not closed.
+    pub(crate) fn extents(self, row: &[u8]) -> impl Iterator<Item = Range<usize>> {
+        let mut next = Some(first_cell(row));
+        std::iter::from_fn(move || {
+            let start = next?;
+            let end = self.cell(row, start)?.end;
+            next = (row.get(end) == Some(&self.delimiter)).then_some(end + 1);
+            Some(start..end)
+        })
+    }
+
     pub(crate) fn split(self, text: &str) -> Row<'_> {
         let mut row = Row {
             cells: SmallVec::new(),

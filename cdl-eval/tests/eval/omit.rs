@@ -118,3 +118,28 @@ fn reading_an_omitted_member_does_not_compile() {
         assert_eq!(error.code(), "capture.invalid_setting", "{paths}");
     }
 }
+
+#[test]
+fn a_row_with_a_new_stamp_is_not_parsed() {
+    let file = |at: &str, n: u32| format!("id,note,AT,n\n1,\"a,b\",{at},{n}\n");
+    let mut feed = Feed::csv(&omitting("at", SEEN)).after(&file("10:00", 1));
+    for (at, parsed) in [("10:05", 0), ("\"1,2\"", 0), ("never", 1), ("10:05:30", 1), ("10:06:30", 0)] {
+        assert_eq!(feed.next(file(at, 1)), NOTHING);
+        assert_eq!(feed.counts().parsed, parsed, "{at}");
+    }
+    for broken in ["10:07,30", "10:07\n30", "\"10\":07 ", "\"10:07:3"] {
+        let refusal = feed.refused(file(broken, 1));
+        assert_eq!(refusal.kind(), ErrorKind::Unreadable, "{broken}");
+    }
+    assert_eq!(feed.next(file("10:08:30", 2)).len(), 1);
+}
+
+#[test]
+fn a_repeated_column_and_a_repeated_header_are_not_taken_for_stamps() {
+    let mut feed = Feed::csv(&omitting("at", SEEN)).after("id,at,at\n1,5,5\n");
+    assert_eq!(feed.next("id,at,at\n1,6,6\n").len(), 1);
+
+    let gone = "    accept partial\n  key id\n  append Gone\n    when removed";
+    let mut feed = Feed::csv(&omitting("at2", gone)).after("id,at2\nid,123\n7,123\n");
+    assert_eq!(feed.next("id,at2\nid,at2\n7,123\n"), ["Gone id {}"]);
+}
