@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use cdl_connect::source::{supply_credentials, supply_env};
-use cdl_eval::{Context, Counts, Plan, Problem, Snapshot, Timestamp};
+use cdl_eval::{Context, Counts, Plan, Problem, Stamps, Snapshot, Timestamp};
 use cdl_runtime::config::Overrides;
 use cdl_syntax::{Capture, Diagnostic};
 
@@ -215,6 +215,13 @@ pub(crate) fn list_held(path: &Path, held: &[Problem]) {
         Report::warning(&format!("held {}", describe(path, problem)))
             .code("snapshot.invalid_item")
             .print();
+    }
+}
+
+pub(crate) fn offer_omit(stamps: Option<&Stamps>) {
+    if let Some(stamps) = stamps {
+        let (message, hint) = (stamps.to_string(), stamps.hint());
+        Report::warning(&message).code(stamps.code()).hint(Some(&hint)).print();
     }
 }
 

@@ -33,7 +33,7 @@ pub use explanation::{Change, Explanation, ItemFate, Reason};
 pub use headers::Headers;
 pub use input::{Arrival, Format, Snapshot, Update};
 pub use items::{Decoder, Items, RawItem};
-pub use observation::{Counts, Observation};
+pub use observation::{Counts, Observation, Stamps};
 pub use observe::{Batch, Staged, Staging};
 pub use plan::settings::{
     MAX_BYTES, SETTINGS, SOURCE_KINDS, Secret, SettingInfo, check_settings, parse_size,

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use cdl_syntax::printable;
+
+use crate::error::quote;
 use crate::{Delta, Event, Problem};
 
 /// The events of one snapshot or update, and the change to the state that goes with them.
@@ -20,6 +23,44 @@ pub struct Observation {
     pub counts: Counts,
     /// The invalid items and children that `on_invalid hold` left as they were.
     pub held: Vec<Problem>,
+    /// What the capture had better `omit`. A state gives this once.
+    pub stamps: Option<Stamps>,
+}
+
+/// Members that changed in nearly every item of a snapshot, and that the capture does not read. The
+/// time of an export is the usual one. It displays as a message for the capture's author.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stamps {
+    /// Each is spelt as `omit` takes it.
+    pub paths: Vec<String>,
+}
+
+impl Stamps {
+    /// The code under which the command reports it.
+    pub fn code(&self) -> &'static str {
+        "snapshot.stamped"
+    }
+
+    /// What to do about it.
+    pub fn hint(&self) -> String {
+        format!(
+            "write {} under `source`, and items that are otherwise the same will be passed over",
+            printable(&format!("`omit {}`", self.paths.join(", ")))
+        )
+    }
+}
+
+impl fmt::Display for Stamps {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let paths: Vec<_> = self.paths.iter().map(|path| quote(path)).collect();
+        let them = if paths.len() == 1 { "it" } else { "them" };
+        write!(
+            f,
+            "{} changed in nearly every item, and the capture does not read {them}",
+            paths.join(", ")
+        )
+    }
 }
 
 /// What happened to the root items. It displays as `3 items, 1 added, 0 changed, 2 removed`.

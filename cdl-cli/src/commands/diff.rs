@@ -69,6 +69,7 @@ impl Diff<'_> {
                 .map(|(event, seq)| Entry::new(event, seq)),
         )?;
         self.printed += seen.events.len() as u64;
+        observing::offer_omit(seen.stamps.as_ref());
         observing::summarize(path, seen.counts, seen.events.len() as u64, &seen.held);
         self.state
             .apply(seen.delta)

@@ -84,6 +84,7 @@ pub(crate) fn run(mut args: Args) -> Result {
         match taken.expect("there is a next file") {
             Ok(outcome) => {
                 let delivered = deliveries.catch_up();
+                observing::offer_omit(outcome.stamps.as_ref());
                 observing::summarize(&snapshot, outcome.counts, outcome.events, &outcome.held);
                 delivered?;
             }

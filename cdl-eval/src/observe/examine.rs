@@ -142,8 +142,11 @@ impl<'a> Examiner<'a> {
                 Read::Nothing => continue,
                 Read::Found(finding) => finding,
                 Read::Identified(new) => {
-                    let masked = source.masked.filter(|_| !mask.hides_part_of(new.item.node.raw()));
-                    let mut keyed = self.compare(&mut comparer, &remembered, new, source, bytes, &mut begins)?;
+                    let masked = source
+                        .masked
+                        .filter(|_| !mask.hides_part_of(new.item.node.raw()));
+                    let mut keyed =
+                        self.compare(&mut comparer, &remembered, new, source, bytes, &mut begins)?;
                     keyed.fingerprint = masked.unwrap_or(keyed.fingerprint);
                     Finding::Keyed(keyed)
                 }
@@ -180,7 +183,10 @@ impl<'a> Examiner<'a> {
     /// Looks each record up in the whole index.
     fn recognise_moved(&self, steps: Vec<Step<Unknown>>) -> Vec<Step<Unknown>> {
         let mut found = vec![None; steps.len()];
-        for fingerprint in [|it: &Unknown| it.masked, |it: &Unknown| Some(it.fingerprint)] {
+        for fingerprint in [
+            |it: &Unknown| it.masked,
+            |it: &Unknown| Some(it.fingerprint),
+        ] {
             let wanted = steps.iter().map(|step| match step {
                 Step::Other(record) => Some((fingerprint(record)?, record.bytes.len())),
                 _ => None,

@@ -46,7 +46,12 @@ impl Mask {
 
     /// `None` if there is nothing to leave out.
     #[inline]
-    pub(super) fn fingerprint(&self, record: &[u8], hasher: &Hasher, buffer: &mut Vec<u8>) -> Option<u128> {
+    pub(super) fn fingerprint(
+        &self,
+        record: &[u8],
+        hasher: &Hasher,
+        buffer: &mut Vec<u8>,
+    ) -> Option<u128> {
         let mut hidden = 0;
         let mut hide = |value: Range<usize>| {
             if hidden == 0 {

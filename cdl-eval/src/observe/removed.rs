@@ -78,8 +78,7 @@ pub(super) fn stage(start: &Start<'_>, gone: Gone, batches: &mut Batches<'_>) ->
     let share = share(start, gone.removed.len());
     let (mut removed, mut over_limit) = (gone.removed.into_iter(), OverLimit::default());
     let chunks = std::iter::from_fn(|| {
-        Some(removed.by_ref().take(share).collect::<Vec<_>>())
-            .filter(|chunk| !chunk.is_empty())
+        Some(removed.by_ref().take(share).collect::<Vec<_>>()).filter(|chunk| !chunk.is_empty())
     });
     pool::spread(
         start.setup.context.threads,

@@ -24,6 +24,8 @@ pub(super) struct Settled<'a> {
     pub(super) moved: Vec<(ItemId, ItemId)>,
     /// The known items that it has.
     pub(super) stayed: u64,
+    /// Those of them that differ, but not in their view.
+    pub(super) touched: u64,
     /// How many distinct keys it has.
     pub(super) keys: u64,
     /// For each position, whether that item is there and is not held.
@@ -55,6 +57,7 @@ pub(super) fn settle<'a>(
         held: Vec::new(),
         moved: Vec::new(),
         stayed: 0,
+        touched: 0,
         keys: 0,
         is_present: vec![false; index.len()],
         problems: Vec::new(),
@@ -84,6 +87,7 @@ pub(super) fn settle<'a>(
             }
             Some((finding, verdict)) => {
                 settled.counts.count(verdict);
+                settled.touched += u64::from(verdict == Verdict::Touched);
                 invalid.extend((verdict == Verdict::Invalid).then_some(finding));
                 !matches!(verdict, Verdict::Invalid | Verdict::Stale)
             }

@@ -9,7 +9,7 @@ use super::judge::Judge;
 use super::staging::{Batches, Fate, Staged};
 use super::tally::{Sighting, Tallier, Tally};
 use super::time::{Timers, lacked};
-use super::{Start, hold, pool, removed, scan, settle};
+use super::{Start, hold, pool, removed, scan, settle, stamps};
 use crate::guard::{Doubts, cut_file, out_of_order, shifting_pages};
 use crate::plan::settings::{Missing, OnDuplicate};
 use crate::state::fingerprint::Hasher;
@@ -150,6 +150,11 @@ pub(super) fn stage<'a>(
         .collect();
     let mut gone = removed::list(start, ids, ignore.is_some() && ignore != head.ignore)?;
     judge.changes(&settled, &gone, &mut batches)?;
+    let stamps = match head.has_shown_stamps {
+        true => None,
+        false => stamps::find(start, &settled, &mut batches)?,
+    };
+    head.has_shown_stamps |= stamps.is_some();
 
     let mut counts = settled.counts;
     counts.removed = gone.removed.len() as u64;
@@ -196,6 +201,7 @@ pub(super) fn stage<'a>(
         counts,
         events: batches.count_events(&settled.fates)?,
         held: settled.problems,
+        stamps,
         plan: setup.plan.clone(),
         occurred,
         batches,

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::batch::Batch;
-use crate::{Counts, Delta, Error, Event, Observation, Plan, Problem, StateError, Timestamp};
+use crate::{
+    Counts, Delta, Error, Event, Observation, Plan, Problem, Stamps, StateError, Timestamp,
+};
 
 /// Keeps the batches of one observation. `Vec<Batch>` keeps them in memory; one that writes them
 /// to a file lets a snapshot of any churn be taken in little memory.
@@ -114,6 +116,8 @@ pub struct Staged<'a> {
     pub events: u64,
     /// The invalid items and children that `on_invalid hold` leaves as they were.
     pub held: Vec<Problem>,
+    /// What the capture had better `omit`. A state gives this once.
+    pub stamps: Option<Stamps>,
     pub(super) plan: Plan,
     pub(super) occurred: Timestamp,
     pub(super) batches: Batches<'a>,
@@ -157,6 +161,7 @@ impl<'a> Staged<'a> {
     /// Brings all the parts into memory.
     pub fn into_observation(mut self) -> Result<Observation, Error> {
         let (counts, held) = (self.counts, std::mem::take(&mut self.held));
+        let stamps = self.stamps.take();
         let (writes, event_count) = (self.fates.len(), self.events as usize);
         let mut parts = self.parts();
         let (mut events, mut delta) = parts.next().expect("there is a first part")?;
@@ -172,6 +177,7 @@ impl<'a> Staged<'a> {
             delta,
             counts,
             held,
+            stamps,
         })
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::compile::{Compiler, key_definition, names};
 use super::{Base, Scope, Slot, Source, Step, Which};
 use crate::error::quote;
-use crate::item::FieldPath;
+use crate::item::{FieldPath, Identity};
 
 #[derive(Debug)]
 pub(crate) struct Block {
@@ -24,6 +24,11 @@ impl Block {
     /// Whether its children are only keyed and never evaluated, where events are withheld.
     pub(crate) fn is_inert(&self) -> bool {
         !self.scope.can_fail() && self.scope.blocks.is_empty()
+    }
+
+    /// Whether its lines name the members of what stands at its path, or of each element there.
+    pub(super) fn has_named_members(&self) -> bool {
+        matches!(self.scope.identity, Identity::Fields(_) | Identity::Single)
     }
 
     /// Whether its children are a part of the parent's source, whatever the map does.

@@ -27,6 +27,7 @@ pub(crate) use append::{Append, Pattern, Trigger};
 pub(crate) use block::Block;
 pub use error::CompileError;
 pub use events::FROM_SETTING;
+pub(crate) use omitted::MAX_OMIT_SEGMENTS;
 pub(crate) use paths::SourcePath;
 pub(crate) use rules::Rules;
 pub(crate) use scope::{Scope, Slot, Step};

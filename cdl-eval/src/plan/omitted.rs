@@ -1,9 +1,10 @@
-//! Finds the places where a capture reads what its `omit` drops.
+//! Which members of the source a capture reads, and so cannot `omit`.
 
 use cdl_expr::Segment;
 use cdl_syntax::{Diagnostic, Span};
+use foldhash::HashMap;
 
-use super::{Block, Scope, Slot, Use, Which};
+use super::{Block, Plan, Scope, Slot, Use, Which};
 use crate::error::quote;
 use crate::item::names::same_column;
 use crate::item::spell_path;
@@ -62,18 +63,14 @@ impl<'a> Origins<'a> {
     }
 }
 
-pub(super) const MAX_OMIT_SEGMENTS: usize = 64;
+pub(crate) const MAX_OMIT_SEGMENTS: usize = 64;
 
-/// `rules` is the scope of the settings that read an item. In a `table`, names ignore case.
-pub(super) fn check(
-    omitted: &[Path],
-    is_table: bool,
-    [root, rules]: [&Scope; 2],
-    blocks: &[Block],
-) -> Vec<Diagnostic> {
-    if omitted.is_empty() {
-        return Vec::new();
-    }
+/// Each path that the capture spells, and the origins of the root and of each block. `rules` is the
+/// scope of the settings that read an item.
+fn reads<'a>(
+    [root, rules]: [&'a Scope; 2],
+    blocks: &'a [Block],
+) -> (Vec<(Path, Span)>, Vec<Origins<'a>>) {
     let [root, rules] = [root, rules].map(|scope| Origins::new(scope, Some(Path::new())));
     let mut reads = Vec::new();
     for origins in [&root, &rules] {
@@ -99,6 +96,59 @@ pub(super) fn check(
         }));
         scopes.push(own);
     }
+    (reads, scopes)
+}
+
+impl Plan {
+    /// Keeps those of `paths` that could be omitted with no change to anything that it reads.
+    pub(crate) fn keep_unread(&self, paths: &mut Vec<Path>) {
+        let (rules, blocks) = (&self.0.rules.item, &self.0.blocks);
+        let (spelt, scopes) = reads([self.root(), rules], blocks);
+        let mut read: HashMap<Path, usize> = HashMap::default();
+        let mut add = |path: Option<Path>| path.map(|path| *read.entry(path).or_default() += 1);
+        spelt.into_iter().for_each(|(path, _)| _ = add(Some(path)));
+        add(rules.is_read_whole.then(Path::new));
+        for origins in scopes.iter().filter(|it| it.scope.is_read_whole) {
+            add(origins.own.clone());
+        }
+        for block in blocks {
+            let parent = &scopes[block.parent];
+            for &slot in block.scope.inherited.iter().flatten() {
+                add(parent.path(slot, std::iter::empty()));
+            }
+            if block.slot.is_none() && !block.has_named_members() {
+                add(parent.own.clone());
+            }
+        }
+        // A block's own path reads only what its lines do.
+        for (block, origins) in blocks.iter().zip(&scopes[1..]) {
+            if block.slot.is_some()
+                && block.has_named_members()
+                && let Some(count) = origins.own.as_ref().and_then(|own| read.get_mut(own))
+            {
+                *count = count.saturating_sub(1);
+            }
+        }
+        let overlap = |a: &Path, b: &Path| a.iter().zip(b).all(|(a, b)| same_column(a, b));
+        paths.retain(|path| {
+            let is_inside = |other: &Path| path.len() > other.len();
+            !(read.iter())
+                .any(|(other, &count)| overlap(path, other) && (count > 0 || !is_inside(other)))
+        });
+    }
+}
+
+/// In a `table`, names ignore case.
+pub(super) fn check(
+    omitted: &[Path],
+    is_table: bool,
+    [root, rules]: [&Scope; 2],
+    blocks: &[Block],
+) -> Vec<Diagnostic> {
+    if omitted.is_empty() {
+        return Vec::new();
+    }
+    let (reads, _) = reads([root, rules], blocks);
     let is_same = |(a, b): (&String, &String)| a == b || is_table && same_column(a, b);
     let errors = reads.into_iter().filter_map(|(read, span)| {
         let holds = |path: &&Path| path.len() <= read.len() && path.iter().zip(&read).all(is_same);

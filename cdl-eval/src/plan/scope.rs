@@ -43,6 +43,8 @@ pub(crate) struct Scope {
     pub(crate) watched: IndexSet<usize, RandomState>,
     /// Whether a change to any field at all can fire an append.
     pub(crate) watches_all: bool,
+    /// Whether anything reads the view as a whole.
+    pub(super) is_read_whole: bool,
     pub(crate) uses: Vec<Use>,
     pub(crate) paths: Vec<SourcePath>,
     /// For each mapped slot, whether its value depends on `$context.occurred`.

@@ -305,6 +305,7 @@ impl Compiler<'_> {
             Which::Current | Which::Previous => return self.own_view(of, name),
         };
         let slot = name.map(|name| self.outer[level].slot(name));
+        self.outer[level].is_read_whole |= slot.is_none();
         self.note_map_read(level, slot);
         slot.map_or(Base::Whole(of), |slot| Base::Name {
             of,
@@ -315,7 +316,7 @@ impl Compiler<'_> {
 
     fn own_view(&mut self, of: Which, name: Option<&str>) -> Base {
         let Some(name) = name else {
-            self.scope.watches_all = true;
+            (self.scope.watches_all, self.scope.is_read_whole) = (true, true);
             return Base::Whole(of);
         };
         let slot = self.own_slot(name);

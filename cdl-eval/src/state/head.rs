@@ -47,6 +47,9 @@ pub(crate) struct Head {
     pub(crate) lines: Option<Lines>,
     #[serde(default, skip_serializing_if = "Outlook::is_unused")]
     pub(crate) outlook: Outlook,
+    /// Whether an observation has given [`Stamps`](crate::Stamps).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_shown_stamps: bool,
     #[serde(skip)]
     pub(crate) was_format_1: bool,
 }
@@ -116,6 +119,7 @@ impl Head {
             dated: None,
             lines: None,
             outlook: Outlook::default(),
+            has_shown_stamps: false,
             was_format_1: false,
         }
     }

@@ -33,6 +33,7 @@ mod samples;
 mod saved;
 mod schemas;
 mod staging;
+mod stamps;
 mod state;
 mod tables;
 mod tenants;

@@ -123,7 +123,13 @@ fn reading_an_omitted_member_does_not_compile() {
 fn a_row_with_a_new_stamp_is_not_parsed() {
     let file = |at: &str, n: u32| format!("id,note,AT,n\n1,\"a,b\",{at},{n}\n");
     let mut feed = Feed::csv(&omitting("at", SEEN)).after(&file("10:00", 1));
-    for (at, parsed) in [("10:05", 0), ("\"1,2\"", 0), ("never", 1), ("10:05:30", 1), ("10:06:30", 0)] {
+    for (at, parsed) in [
+        ("10:05", 0),
+        ("\"1,2\"", 0),
+        ("never", 1),
+        ("10:05:30", 1),
+        ("10:06:30", 0),
+    ] {
         assert_eq!(feed.next(file(at, 1)), NOTHING);
         assert_eq!(feed.counts().parsed, parsed, "{at}");
     }

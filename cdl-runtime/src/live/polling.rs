@@ -283,6 +283,9 @@ fn log(outcome: &Outcome) {
             "invalid items keep their old state; the first is at {first}"
         );
     }
+    if let Some(stamps) = &outcome.stamps {
+        tracing::warn!(code = stamps.code(), "{stamps}; {}", stamps.hint());
+    }
     let Counts {
         unconfirmed,
         ignored,

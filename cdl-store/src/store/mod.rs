@@ -11,7 +11,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use cdl_eval::outbox::Sink;
-use cdl_eval::{Context, Counts, Observation, Plan, Problem, Snapshot, Staged, Summary, Timestamp};
+use cdl_eval::{
+    Context, Counts, Observation, Plan, Problem, Snapshot, Staged, Stamps, Summary, Timestamp,
+};
 
 pub use self::live_run::LiveRun;
 use self::spool::Spool;
@@ -51,6 +53,8 @@ pub struct Outcome {
     pub events: u64,
     /// The invalid items that `on_invalid hold` left as they were.
     pub held: Vec<Problem>,
+    /// What the capture had better `omit`. A state gives this once.
+    pub stamps: Option<Stamps>,
 }
 
 impl Store {

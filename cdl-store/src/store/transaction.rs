@@ -153,6 +153,7 @@ impl<'a> Transaction<'a> {
         let outcome = Outcome {
             counts: staged.counts,
             events: staged.events,
+            stamps: staged.stamps.take(),
             held,
         };
         self.staged = Some(staged);
@@ -197,6 +198,7 @@ impl<'a> Transaction<'a> {
             counts,
             events,
             held,
+            stamps: None,
         }))
     }
 
@@ -215,12 +217,14 @@ impl<'a> Transaction<'a> {
             delta,
             counts,
             held,
+            stamps,
             ..
         } = observation;
         let outcome = Outcome {
             counts,
             events: events.len() as u64,
             held,
+            stamps,
         };
         if self.events.is_empty() {
             self.events = events;

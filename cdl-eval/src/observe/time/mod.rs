@@ -117,6 +117,7 @@ fn stage<'a>(
         },
         events: batches.count_events(&[])?,
         held: Vec::new(),
+        stamps: None,
         plan: start.setup.plan.clone(),
         occurred: start.setup.context.occurred,
         batches,

@@ -117,6 +117,7 @@ fn observe_body(start: &Start<'_>, update: Update<'_>) -> Result<Observation, Er
         delta: touched.into_delta(counts.items, unmended)?,
         counts,
         held,
+        stamps: None,
     })
 }
 

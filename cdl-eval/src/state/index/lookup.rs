@@ -63,7 +63,11 @@ impl Lookup {
 
     #[inline]
     fn after(&self, at: usize) -> usize {
-        if at + 1 == self.slots.len() { 0 } else { at + 1 }
+        if at + 1 == self.slots.len() {
+            0
+        } else {
+            at + 1
+        }
     }
 
     #[inline]
@@ -84,7 +88,12 @@ mod tests {
                 let lookup = Lookup::new(count, hash_at);
                 for hash in (0..=count).map(hash_at) {
                     let has_it = |&at: &Position| hash_at(at) == hash;
-                    assert!(lookup.near(hash).filter(has_it).eq((0..count).filter(has_it)));
+                    assert!(
+                        lookup
+                            .near(hash)
+                            .filter(has_it)
+                            .eq((0..count).filter(has_it))
+                    );
                 }
             }
         }

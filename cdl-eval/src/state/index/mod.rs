@@ -189,9 +189,9 @@ impl<'a> Index<'a> {
 
     /// The number of positions. A few may be those of items that are [gone](Self::is_gone).
     pub(crate) fn len(&self) -> usize {
-        self.chunks
-            .last()
-            .map_or(0, |last| (self.chunks.len() - 1) * CHUNK + entries(last).len())
+        self.chunks.last().map_or(0, |last| {
+            (self.chunks.len() - 1) * CHUNK + entries(last).len()
+        })
     }
 
     pub(crate) fn is_gone(&self, position: Position) -> bool {
@@ -235,7 +235,9 @@ impl<'a> Index<'a> {
         let entry = |&guess: &Option<Position>| Some((guess?, self.entry(guess?)));
         let entries: Vec<_> = guesses.iter().map(entry).collect();
         for ((wanted, entry), found) in wanted.zip(entries).zip(found) {
-            if let (Some((fingerprint, length)), Some((guess, entry)), None) = (wanted, entry, &found) {
+            if let (Some((fingerprint, length)), Some((guess, entry)), None) =
+                (wanted, entry, &found)
+            {
                 *found = match entry.matches(fingerprint, length) {
                     true => Some(guess),
                     false => self.find(fingerprint, length),
