@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use cdl_connect::source::{supply_credentials, supply_env};
-use cdl_eval::{Context, Counts, Plan, Problem, Stamps, Snapshot, Timestamp};
+use cdl_eval::{Context, Counts, Plan, Problem, Snapshot, Stamps, Timestamp};
 use cdl_runtime::config::Overrides;
 use cdl_syntax::{Capture, Diagnostic};
 
@@ -221,7 +221,10 @@ pub(crate) fn list_held(path: &Path, held: &[Problem]) {
 pub(crate) fn offer_omit(stamps: Option<&Stamps>) {
     if let Some(stamps) = stamps {
         let (message, hint) = (stamps.to_string(), stamps.hint());
-        Report::warning(&message).code(stamps.code()).hint(Some(&hint)).print();
+        Report::warning(&message)
+            .code(stamps.code())
+            .hint(Some(&hint))
+            .print();
     }
 }
 

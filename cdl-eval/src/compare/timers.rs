@@ -54,7 +54,15 @@ impl Comparer<'_> {
         view: &View<'_>,
     ) -> Result<(), Failure> {
         if self.has_timers() && !(self.is_silent && self.setup.context.has_stand_ins) {
-            self.notes.deadlines = Some(self.read_deadlines(Frame::of(subject, view))?);
+            let frame = Frame::of(subject, view);
+            let deadlines = self.read_deadlines(frame)?;
+            // Now the item can still be refused. When the timer fires, a failure is only a null.
+            for ((append, _), due) in self.setup.plan.timers().zip(&deadlines.times) {
+                for source in append.rehearsed().filter(|_| due.is_some()) {
+                    frame.value(source).map_err(|it| it.at(append.span))?;
+                }
+            }
+            self.notes.deadlines = Some(deadlines);
         }
         Ok(())
     }

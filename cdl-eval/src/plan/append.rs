@@ -29,6 +29,19 @@ pub(crate) struct Append {
     pub(crate) closing: String,
     /// Whether it can make an item invalid, and so must run even where its events are withheld.
     pub(crate) can_fail: bool,
+    /// Which of a timer's tags and mappings, counted together, can be tried before it fires.
+    rehearsed: Vec<usize>,
+}
+
+impl Append {
+    pub(crate) fn rehearsed(&self) -> impl Iterator<Item = &Source> {
+        let source = |&at: &usize| {
+            self.tags
+                .get(at)
+                .unwrap_or_else(|| &self.mappings[at - self.tags.len()])
+        };
+        self.rehearsed.iter().map(source)
+    }
 }
 
 #[derive(Debug)]
@@ -148,7 +161,7 @@ impl Compiler<'_> {
             _ => None,
         };
         self.scope.watches_all |= matches!(trigger, Trigger::Always | Trigger::Guard(_));
-        let tags = append
+        let tags: Vec<_> = append
             .tags
             .iter()
             .map(|tag| self.line_value(&tag.source, &tag.trivia))
@@ -158,6 +171,10 @@ impl Compiler<'_> {
             mappings.push(self.line_value(&mapping.source, &mapping.trivia));
             self.set_property(&mapping.target, mappings.len() - 1);
         }
+        let is_timer = matches!(trigger, Trigger::Timer(_));
+        let sources = tags.iter().chain(&mappings).enumerate();
+        let rehearsed = sources.filter(|(_, source)| is_timer && self.fails_at_any_time(source));
+        let rehearsed = rehearsed.map(|(at, _)| at).collect();
         let (mut closing, mut layout) = (String::new(), Vec::new());
         std::mem::take(&mut self.properties).lay_out(&mut closing, &mut layout);
         let name = self.event_names.len();
@@ -178,6 +195,7 @@ impl Compiler<'_> {
             layout,
             closing,
             can_fail: self.fallible > before,
+            rehearsed,
         });
     }
 

@@ -41,6 +41,15 @@ impl Compiler<'_> {
         }
     }
 
+    /// Whether it is an expression that, if it fails on an item now, would fail on it later too.
+    pub(super) fn fails_at_any_time(&self, source: &Source) -> bool {
+        let is_steady = |input: &Base| {
+            let is_passing = matches!(input, Base::Property(_) | Base::Header(_) | Base::SourceId);
+            !is_passing && !self.follows_clock(input)
+        };
+        matches!(source, Source::Expression(it) if it.inputs.iter().all(is_steady))
+    }
+
     fn source_follows_clock(&self, source: &Source) -> bool {
         match source {
             Source::Read { base, .. } => self.follows_clock(base),

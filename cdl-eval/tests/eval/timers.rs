@@ -66,11 +66,27 @@ fn a_time_that_is_no_timestamp_makes_its_item_invalid() {
 }
 
 #[test]
-fn a_mapping_that_fails_when_the_time_comes_is_null() {
+fn an_item_is_invalid_if_the_mapping_of_its_timer_would_fail() {
+    let item = |open| format!(r#"[{{"id":1,"open":{open},"due":"2026-01-06T00:00:00Z","n":"x"}}]"#);
     let mut feed = Feed::new(LATE);
-    let item = r#"[{"id":1,"open":true,"due":"2026-01-06T00:00:00Z","n":"x"}]"#;
-    assert_eq!(feed.next(item), NOTHING);
-    assert_eq!(on(&mut feed, 1).next(item), [r#"Late 1 {"n":null}"#]);
+    assert_eq!(feed.refused(item(true)).kind(), ErrorKind::InvalidItems);
+    assert_eq!(feed.next(item(false)), NOTHING);
+
+    // An item that was known before the mapping was written cannot be refused.
+    let mut feed = Feed::new(&LATE.replace(" | int", ""));
+    assert_eq!(feed.next(item(true)), NOTHING);
+    feed.plan = plan(LATE);
+    assert_eq!(on(&mut feed, 1).next(item(true)), [r#"Late 1 {"n":null}"#]);
+}
+
+#[test]
+fn a_mapping_that_reads_the_clock_is_not_tried_early() {
+    let mut feed = Feed::new(
+        "  key id\n  append Late\n    when `open` for 1d
+      n = (10 // (($context.occurred | format_time('1%d') | int) - 105))",
+    );
+    assert_eq!(feed.next(open(1..2)), NOTHING);
+    assert_eq!(on(&mut feed, 2).next(open(1..2)), [r#"Late 1 {"n":5}"#]);
 }
 
 #[test]
