@@ -195,17 +195,9 @@ impl Context {
                     .into_iter()
                     .chain(self.values.keys());
                 let (source, hint) = match cdl_expr::nearest_name(name, known) {
-                    _ if is_env => (
-                        "$env",
-                        format!(
-                            "set the environment variable {name}; a host calls `Context::with_env`"
-                        ),
-                    ),
+                    _ if is_env => ("$env", format!("supply the environment variable {name}")),
                     Some(nearest) => ("$context", format!("did you mean `$context.{nearest}`?")),
-                    None => (
-                        "$context",
-                        "supply it; a host calls `Context::with_value`".to_owned(),
-                    ),
+                    None => ("$context", "supply it in the context".to_owned()),
                 };
                 let message = format!("the capture reads `{source}.{name}`, which has no value");
                 Error::new(ErrorKind::MissingValue, message).with_hint(hint)

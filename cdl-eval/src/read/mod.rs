@@ -121,6 +121,9 @@ impl Reader<'_> {
                 )
                 .with_hint("read them with `source message` or `source webhook`"));
             }
+            Format::Xlsx | Format::Xml | Format::Parquet if window.fill(1)?.is_empty() => {
+                return Err(empty(&mut window));
+            }
             Format::Xlsx | Format::Xml | Format::Parquet => {
                 return Err(Error::new(ErrorKind::Unreadable, "the input is a workbook, XML or Parquet, which is read only as a snapshot that `cdl-connect` opens")
                     .with_hint("send JSON or CSV"));
@@ -197,6 +200,7 @@ fn foreign_content(window: &mut Window<'_>) -> Option<Error> {
             "a workbook or a ZIP archive",
             "save it as CSV, or unpack it",
         ),
+        [b'`', b'`', b'`', ..] => ("in a Markdown fence", "save only what is inside it"),
         [0x1f, 0x8b, ..] => ("compressed with gzip", "unpack it first"),
         [1..=255, 0, _, 0, ..] => (
             "UTF-16 with no byte order mark",

@@ -165,6 +165,16 @@ pub(super) fn parse(text: &str, spot: Spot, max_depth: usize) -> Result<Document
                 return Error::unreadable("invalid JSON: this value is not complete", spot.place)
                     .with_hint(FETCH_AGAIN);
             }
+            _ if matches!(
+                text.as_bytes()[error.span().start..],
+                [b'/', b'/' | b'*', ..]
+            ) =>
+            {
+                (
+                    ErrorKind::Unreadable,
+                    "JSON has no comments, so take this one out",
+                )
+            }
             _ if (place.line, place.column) == (1, 1) => (
                 ErrorKind::Unreadable,
                 "if this is CSV, set `format csv` under `source`",

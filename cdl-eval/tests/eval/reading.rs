@@ -85,9 +85,14 @@ fn what_is_not_a_snapshot_is_named() {
         (b"[\0]\0", "`encoding utf-16le`"),
         (b"\xff\xfe[\0\x00\xd8]\0", "not UTF-16LE"),
         (b"PK\x03\x04", "workbook"),
+        (b"// orders\n[]", "JSON has no comments"),
+        (b"[{\"id\": /* new */ 1}]", "JSON has no comments"),
+        (b"```json\n[]\n```", "Markdown fence"),
     ] {
         assert_says(feed.refused(content), ErrorKind::Unreadable, text);
     }
+    let workbook = Feed::new("  source file\n    format xlsx\n  key id");
+    assert_says(workbook.refused(""), ErrorKind::Unreadable, "is empty");
     assert_says(
         Feed::new(ENVELOPED).refused(r#"{"data": {"all orders": null}}"#),
         ErrorKind::Unreadable,
