@@ -264,8 +264,11 @@ impl Comparer<'_> {
             .check_interrupt()
             .map_err(Failure::Fatal)?;
         let mut compare = || {
-            let old = child_view(subject, scope, parents.old.zip(old), key)?;
-            let new = child_view(subject, scope, parents.new.zip(new), key)?;
+            let mut old = child_view(scope, parents.old.zip(old), key);
+            let mut new = child_view(scope, parents.new.zip(new), key);
+            for view in old.iter_mut().chain(&mut new) {
+                view.run_map(subject)?;
+            }
             let sides = Sides {
                 old: old.as_ref(),
                 new: new.as_ref(),
@@ -338,14 +341,11 @@ fn child_place(scope: &Scope, key: &str) -> Option<String> {
 }
 
 fn child_view<'a>(
-    subject: Subject<'_>,
     scope: &'a Scope,
     child: Option<(&'a View<'a>, Node<'a>)>,
     key: &'a str,
-) -> Result<Option<View<'a>>, Failure> {
-    child
-        .map(|(parent, node)| parent.child(scope, Item::json(node), key).mapped(subject))
-        .transpose()
+) -> Option<View<'a>> {
+    child.map(|(parent, node)| parent.child(scope, Item::json(node), key))
 }
 
 /// Whether all that the maps in a block may read of their parent is unchanged.

@@ -32,7 +32,7 @@ impl<'a> Holder<'a> {
         block: &Block,
     ) -> Result<Datum<'a>, Failure> {
         let datum = match block.slot {
-            Some(slot) => view.get(slot)?.unwrap_or(Datum::NULL).at(&block.path.rest),
+            Some(slot) => view.get(slot)?.clone().at(&block.path.rest),
             None if view.has_gaps() => return Err(Failure::InOldItem),
             None => view.whole(),
         };

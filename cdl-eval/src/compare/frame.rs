@@ -79,8 +79,34 @@ impl<'f, 'a> Frame<'f, 'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn value(&self, source: &Source) -> Result<Datum<'a>, Failure> {
+        match self.at_hand(source) {
+            Some(datum) => Ok(datum.clone()),
+            None => self.evaluate(source),
+        }
+    }
+
+    /// What most sources are: a bare name, whose value a view has and which costs no work.
+    #[inline(always)]
+    fn at_hand(&self, source: &Source) -> Option<&'f Datum<'a>> {
+        let Source::Read {
+            base: Base::Name { of, slot, inherits },
+            path,
+        } = source
+        else {
+            return None;
+        };
+        let view = self.which(*of).filter(|_| path.is_empty())?;
+        let (view, slot) = if *inherits {
+            view.holder_of(*slot)
+        } else {
+            (view, *slot)
+        };
+        view.slot(slot).filter(|datum| !datum.has_weight())
+    }
+
+    fn evaluate(&self, source: &Source) -> Result<Datum<'a>, Failure> {
         let datum = match source {
             Source::Read { base, path } => self.base(base)?.at(path),
             Source::Template(parts) => self.template(parts)?,
@@ -261,14 +287,14 @@ impl<'f, 'a> Frame<'f, 'a> {
                 let Some(view) = self.which(*of) else {
                     return Ok(Datum::NULL);
                 };
-                let found = if *inherits {
-                    view.inherited(*slot)
+                let (view, slot) = if *inherits {
+                    view.holder_of(*slot)
                 } else {
-                    view.get(*slot)
+                    (view, *slot)
                 };
-                return match found {
+                return match view.get(slot) {
                     Err(_) if self.properties.is_some() => Ok(Datum::NULL),
-                    found => Ok(found?.unwrap_or(Datum::NULL)),
+                    found => found.cloned(),
                 };
             }
             Base::Whole(of) => {
@@ -296,6 +322,7 @@ impl<'f, 'a> Frame<'f, 'a> {
         }))
     }
 
+    #[inline]
     fn which(&self, which: Which) -> Option<&'f View<'a>> {
         match which {
             Which::Current => Some(self.view),
@@ -307,7 +334,7 @@ impl<'f, 'a> Frame<'f, 'a> {
 }
 
 /// Puts `fallback` in place of a failure that an old item caused.
-#[inline]
+#[inline(always)]
 pub(super) fn forgive<T>(result: Result<T, Failure>, fallback: T) -> Result<T, Failure> {
     match result {
         Err(Failure::InOldItem) => Ok(fallback),

@@ -283,7 +283,7 @@ impl<'s> Comparer<'s> {
             || self.root().can_fail()
             || blocks.any(|block| !block.is_inert() || !block.is_in_source(self.root()));
         if needs_view {
-            view = view.mapped(subject)?;
+            view.run_map(subject)?;
         }
         let sides = Sides {
             old: None,
@@ -308,7 +308,7 @@ impl<'s> Comparer<'s> {
                 .quietly(|comparer| comparer.added(subject, new))
                 .map(|_| Verdict::Same);
         }
-        let (old, new) = (
+        let (mut old, mut new) = (
             View::root(self.root(), old, Age::Old),
             View::root(self.root(), new, Age::New),
         );
@@ -317,7 +317,8 @@ impl<'s> Comparer<'s> {
         if is_same && !extras.holds_something() {
             return Ok(Verdict::Same);
         }
-        let (old, new) = (old.mapped(subject)?, new.mapped(subject)?);
+        old.run_map(subject)?;
+        new.run_map(subject)?;
         let sides = Sides {
             old: Some(&old),
             new: Some(&new),

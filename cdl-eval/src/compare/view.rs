@@ -39,9 +39,9 @@ pub(crate) struct View<'a> {
     pub(super) member: &'a str,
     /// The view that this one is built on.
     pub(super) parent: Option<&'a View<'a>>,
-    pub(super) fields: Vec<Option<Node<'a>>>,
-    /// `None` is a value that failed, which only an old view can hold.
-    pub(super) mapped: Vec<Option<Datum<'a>>>,
+    /// The scope's fields, where `None` is one that the item lacks. Then its mapped values, where
+    /// `None` is one that failed, which only an old view can hold.
+    slots: Vec<Option<Datum<'a>>>,
     /// The large parts of the item that expressions have read, by where their text starts.
     converted: RefCell<Vec<(*const u8, Value)>>,
     /// The whole view, once something has read it.
@@ -57,8 +57,7 @@ impl<'a> View<'a> {
             age,
             member: "",
             parent: None,
-            fields: scope.fields.pick(item),
-            mapped: Vec::new(),
+            slots: scope.fields.pick(item, scope.slot_names.len()),
             converted: RefCell::default(),
             whole: OnceCell::new(),
         }
@@ -77,13 +76,17 @@ impl<'a> View<'a> {
         std::iter::successors(Some(self), |view| view.parent)
     }
 
-    /// Runs the map. Only a new view can fail.
+    #[inline(always)]
     pub(super) fn mapped(mut self, subject: Subject<'_>) -> Result<Self, Failure> {
-        self.mapped.reserve_exact(self.scope.slot_names.len());
+        self.run_map(subject).map(|()| self)
+    }
+
+    /// Runs the map. Only a new view can fail.
+    pub(super) fn run_map(&mut self, subject: Subject<'_>) -> Result<(), Failure> {
         for (number, step) in self.scope.steps.iter().enumerate() {
             let (Step::Copy(source) | Step::Translate { source, .. } | Step::Split { source, .. }) =
                 step;
-            let input = match Frame::of(subject, &self).value(source) {
+            let input = match Frame::of(subject, self).value(source) {
                 Ok(input) => Some(input),
                 Err(Failure::InOldItem) => None,
                 Err(failure) => return Err(failure.at(self.scope.step_spans[number])),
@@ -91,10 +94,10 @@ impl<'a> View<'a> {
             // What a later step reads as `$` includes this one.
             self.whole.take();
             match step {
-                Step::Copy(_) => self.mapped.push(input),
+                Step::Copy(_) => self.slots.push(input),
                 Step::Translate {
                     table, fallback, ..
-                } => self.mapped.push(input.map(|input| {
+                } => self.slots.push(input.map(|input| {
                     let translated = input
                         .text()
                         .and_then(|text| table.get(&*text).or(fallback.as_ref()));
@@ -105,7 +108,7 @@ impl<'a> View<'a> {
                 } => {
                     let text = input.as_ref().and_then(Datum::text);
                     super::frame::forgive(
-                        Frame::of(subject, &self)
+                        Frame::of(subject, self)
                             .charge(text.as_ref().map(|text| text.len()).or(Some(0))),
                         (),
                     )?;
@@ -124,60 +127,69 @@ impl<'a> View<'a> {
                         let value = input
                             .as_ref()
                             .and_then(|_| self.split_target(target.as_ref(), part));
-                        self.mapped.push(value.map(Datum::Computed));
+                        self.slots.push(value.map(Datum::Computed));
                     }
                 }
             }
         }
-        Ok(self)
+        Ok(())
     }
 
     fn split_target(&self, inside: Option<&(Slot, Vec<String>)>, part: Value) -> Option<Value> {
         let Some((slot, path)) = inside else {
             return Some(part);
         };
-        let mut object = self.get(*slot).ok()?.map_or(Value::Null, Datum::into_value);
+        let mut object = self.get(*slot).ok()?.clone().into_value();
         set_path(&mut object, path, part);
         Some(object)
     }
 
-    /// `None` is a field that the item lacks.
-    #[inline]
-    pub(super) fn get(&self, slot: Slot) -> Result<Option<Datum<'a>>, Failure> {
+    #[inline(always)]
+    pub(super) fn slot(&self, slot: Slot) -> Option<&Datum<'a>> {
         match slot {
-            Slot::Field(field) => Ok(self.fields[field].map(Datum::Source)),
-            Slot::Mapped(slot) => self.mapped[slot]
-                .clone()
-                .map(Some)
-                .ok_or(Failure::InOldItem),
+            Slot::Field(field) => self.slots[field].as_ref(),
+            Slot::Mapped(slot) => self.mapped_values()[slot].as_ref(),
         }
     }
 
-    /// Looks a name up here, and then in each view around this one.
     #[inline]
-    pub(super) fn inherited(&self, mut slot: Slot) -> Result<Option<Datum<'a>>, Failure> {
-        let mut view = self;
-        loop {
-            let found = view.get(slot);
-            let (Ok(None), Some(parent)) = (&found, view.parent) else {
-                return found;
-            };
-            let Some(outer) = view.scope.in_parent(slot) else {
-                return found;
-            };
-            (view, slot) = (parent, outer);
+    fn mapped_values(&self) -> &[Option<Datum<'a>>] {
+        &self.slots[self.scope.fields.len()..]
+    }
+
+    /// A field that the item lacks is null.
+    #[inline]
+    pub(super) fn get(&self, slot: Slot) -> Result<&Datum<'a>, Failure> {
+        match (self.slot(slot), slot) {
+            (Some(datum), _) => Ok(datum),
+            (None, Slot::Field(_)) => Ok(const { &Datum::NULL }),
+            (None, Slot::Mapped(_)) => Err(Failure::InOldItem),
         }
+    }
+
+    /// Looks for a name here, and then in each view around this one.
+    #[inline]
+    pub(super) fn holder_of(&self, mut slot: Slot) -> (&View<'a>, Slot) {
+        let mut view = self;
+        while view.slot(slot).is_none()
+            && let Some(outer) = view.parent.zip(view.scope.in_parent(slot))
+        {
+            (view, slot) = outer;
+        }
+        (view, slot)
     }
 
     /// Whether a mapped value failed.
     pub(super) fn has_gaps(&self) -> bool {
-        self.mapped.iter().any(Option::is_none)
+        self.mapped_values().iter().any(Option::is_none)
     }
 
     /// The whole view, with null for any value that failed. A scalar stays a scalar.
     pub(super) fn whole(&self) -> Datum<'a> {
         let Item { node, style } = self.item;
-        if node.kind() != Kind::Object || self.mapped.is_empty() && !style.names_ignore_case {
+        if node.kind() != Kind::Object
+            || self.mapped_values().is_empty() && !style.names_ignore_case
+        {
             return Datum::Source(node);
         }
         let build = || {
@@ -185,7 +197,7 @@ impl<'a> View<'a> {
             for (name, value) in node.members() {
                 map.insert(self.scope.view_name(&name, style), value.to_value());
             }
-            for (name, value) in self.scope.slot_names.iter().zip(&self.mapped) {
+            for (name, value) in self.scope.slot_names.iter().zip(self.mapped_values()) {
                 map.insert(name.as_str(), value.clone().map(Datum::into_value));
             }
             map.into()
@@ -193,9 +205,18 @@ impl<'a> View<'a> {
         Datum::Computed(self.whole.get_or_init(build).clone())
     }
 
+    #[inline]
+    fn field(&self, field: usize) -> Option<Node<'a>> {
+        match self.slots[field] {
+            Some(Datum::Source(node)) => Some(node),
+            _ => None,
+        }
+    }
+
     /// Whether the node is this item or one of its named fields.
     pub(super) fn owns(&self, node: Node<'_>) -> bool {
-        let mut own = self.fields.iter().flatten().chain([&self.item.node]);
+        let fields = (0..self.scope.fields.len()).filter_map(|field| self.field(field));
+        let mut own = fields.chain([self.item.node]);
         own.any(|own| std::ptr::eq(own.raw(), node.raw()))
     }
 
@@ -213,7 +234,7 @@ impl<'a> View<'a> {
     /// What the source has at a path.
     #[inline]
     pub(super) fn presence(&self, path: &SourcePath) -> Presence {
-        self.presence_under(self.fields[path.field], &path.rest)
+        self.presence_under(self.field(path.field), &path.rest)
     }
 
     fn presence_under(&self, mut node: Option<Node<'_>>, path: &[Segment]) -> Presence {
@@ -277,8 +298,7 @@ impl<'a> View<'a> {
 
     /// `None` where a value failed, so that nothing is known.
     pub(super) fn same_slot(&self, other: &View<'_>, slot: Slot) -> Option<bool> {
-        let (a, b) = (self.get(slot).ok()?, other.get(slot).ok()?);
-        Some(a.unwrap_or(Datum::NULL).same(&b.unwrap_or(Datum::NULL)))
+        Some(self.get(slot).ok()?.same(other.get(slot).ok()?))
     }
 
     pub(super) fn is_mapped_over(&self, member: &str) -> bool {

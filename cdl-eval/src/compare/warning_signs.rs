@@ -139,8 +139,8 @@ impl WarningSigns {
             .iter()
             .map(|(name, &slot)| (name.as_str(), Slot::Mapped(slot)));
         for (name, slot) in columns.chain(mapped) {
-            if let (Ok(Some(old)), Ok(Some(new))) = (old.get(slot), new.get(slot)) {
-                note(name, &old, &new);
+            if let (Some(old), Some(new)) = (old.slot(slot), new.slot(slot)) {
+                note(name, old, new);
             }
         }
         if scope.watches_all {

@@ -32,7 +32,7 @@ impl<'a> Datum<'a> {
     pub(crate) fn at(self, path: &[String]) -> Self {
         match self {
             _ if path.is_empty() => self,
-            Datum::Source(node) => follow(node, path).map_or(Datum::NULL, Datum::Source),
+            Datum::Source(node) => follow(node, path).map_or_else(|| Datum::NULL, Datum::Source),
             Datum::Computed(value) => Datum::Computed(
                 path.iter()
                     .try_fold(&value, |value, name| value.get(name))
@@ -84,17 +84,18 @@ impl<'a> Datum<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn write_json(&self, out: &mut String) {
         match self {
-            Datum::Source(node)
-                if !matches!(node.kind(), Kind::List | Kind::Object)
-                    && !node.raw().contains('\\') =>
-            {
-                out.push_str(node.raw());
-            }
             Datum::Source(node) => node.write_json(out),
             Datum::Computed(value) => value.write_json(out),
         }
+    }
+
+    /// Whether its [`weight`](Self::weight) is anything but 0.
+    #[inline]
+    pub(crate) fn has_weight(&self) -> bool {
+        matches!(self, Datum::Computed(Value::List(_) | Value::Map(_)))
     }
 
     /// What walking it costs, unless it is past the limits. Values share their parts, so a few

@@ -31,7 +31,7 @@ pub(crate) fn same_nodes(a: Node<'_>, b: Node<'_>) -> bool {
 
 fn same_though_respelt(a: Node<'_>, b: Node<'_>) -> bool {
     match a.kind() {
-        Kind::String => a.as_str() == b.as_str(),
+        Kind::String => a.plain_bytes().and(b.plain_bytes()).is_none() && a.as_str() == b.as_str(),
         Kind::List => {
             let mut others = b.elements();
             a.elements()
@@ -59,10 +59,12 @@ pub(crate) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> b
                     continue;
                 }
                 // A later member of the same name would replace this one.
-                if ours
-                    .chain(theirs)
-                    .all(|(later, _)| !same_nodes(later, name))
-                {
+                let spelt = name.plain_bytes();
+                let is_repeat = |(later, _): (Node<'_>, _)| match later.plain_bytes().zip(spelt) {
+                    Some((later, spelt)) => later == spelt,
+                    None => same_nodes(later, name),
+                };
+                if !ours.any(is_repeat) && !theirs.any(is_repeat) {
                     return false;
                 }
                 break;

@@ -26,7 +26,9 @@ pub(crate) fn likeness(
     are_cells: bool,
     encoding: &'static Encoding,
 ) -> Option<Likeness> {
-    if is_garbling(old, new, encoding) {
+    if old == new {
+        None
+    } else if is_garbling(old, new, encoding) {
         Some(Likeness::Misread)
     } else if is_garbling(old, new, WINDOWS_1252)
         || is_garbling(new, old, WINDOWS_1252)

@@ -14,7 +14,7 @@ use super::compile::Compiler;
 use super::vocabulary::Vocabulary;
 use super::{Append, Source, SourcePath, Use};
 use crate::item::names::{fold, same_column};
-use crate::item::{Identity, Item, Style};
+use crate::item::{Datum, Identity, Item, Style};
 
 #[derive(Debug, Default)]
 pub(crate) struct Scope {
@@ -182,7 +182,7 @@ impl Fields {
                 .or_default()
                 .push(field);
             self.buckets.resize(BUCKETS, Bucket::Empty);
-            let bucket = &mut self.buckets[bucket_of(name)];
+            let bucket = &mut self.buckets[bucket_of(name.as_bytes())];
             *bucket = if matches!(bucket, Bucket::Empty) {
                 Bucket::One(field as u32)
             } else {
@@ -208,7 +208,8 @@ impl Fields {
         &self.names[field]
     }
 
-    pub(super) fn len(&self) -> usize {
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
         self.names.len()
     }
 
@@ -224,25 +225,37 @@ impl Fields {
         self.by_column.contains_key(&*fold(column))
     }
 
+    /// The field that a member's name spells.
     #[inline]
-    fn find(&self, name: &str) -> Option<usize> {
-        match *self.buckets.get(bucket_of(name))? {
+    fn find(&self, name: Node<'_>) -> Option<usize> {
+        let by_hash = || self.names.get_index_of(&*name.as_str()?);
+        let Some(bytes) = name.plain_bytes() else {
+            return by_hash();
+        };
+        match *self.buckets.get(bucket_of(bytes))? {
             Bucket::Empty => None,
-            Bucket::One(field) => Some(field as usize).filter(|&field| self.names[field] == name),
-            Bucket::Several => self.names.get_index_of(name),
+            Bucket::One(field) => {
+                Some(field as usize).filter(|&field| self.names[field].as_bytes() == bytes)
+            }
+            Bucket::Several => by_hash(),
         }
     }
 
-    /// Picks these fields out of an item, in one pass.
-    pub(crate) fn pick<'a>(&self, item: Item<'a>) -> Vec<Option<Node<'a>>> {
-        let mut picked = vec![None; self.names.len()];
-        for (name, node) in item.node.members() {
-            if item.style.names_ignore_case {
+    /// Picks these fields out of an item, in one pass, and leaves `room` for so many more values.
+    pub(crate) fn pick<'a>(&self, item: Item<'a>, room: usize) -> Vec<Option<Datum<'a>>> {
+        let mut picked = Vec::with_capacity(self.len() + room);
+        picked.resize_with(self.len(), || None);
+        if item.style.names_ignore_case {
+            for (name, node) in item.node.members() {
                 for &field in self.by_column.get(&*fold(&name)).into_iter().flatten() {
-                    picked[field] = Some(node);
+                    picked[field] = Some(Datum::Source(node));
                 }
-            } else if let Some(field) = self.find(&name) {
-                picked[field] = Some(node);
+            }
+        } else {
+            for (name, node) in item.node.pairs() {
+                if let Some(field) = self.find(name) {
+                    picked[field] = Some(Datum::Source(node));
+                }
             }
         }
         picked
@@ -259,9 +272,9 @@ enum Bucket {
 const BUCKETS: usize = 128;
 
 #[inline]
-fn bucket_of(name: &str) -> usize {
+fn bucket_of(name: &[u8]) -> usize {
     let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
-    (name.len() * 37 + byte(name.as_bytes().first()) * 11 + byte(name.as_bytes().last())) % BUCKETS
+    (name.len() * 37 + byte(name.first()) * 11 + byte(name.last())) % BUCKETS
 }
 
 impl Compiler<'_> {

@@ -168,6 +168,15 @@ impl<'a> Node<'a> {
         (self.kind() == Kind::String).then(|| self.string())
     }
 
+    /// The bytes of a string's text, unless it holds an escape. They are the quickest to compare.
+    #[inline(always)]
+    pub fn plain_bytes(self) -> Option<&'a [u8]> {
+        let token = self.token();
+        let inside = token.start as usize + 1..token.end as usize - 1;
+        (token.kind == Kind::String && !token.escaped)
+            .then(|| &self.document.text.as_bytes()[inside])
+    }
+
     /// A list's elements. Any other value has none.
     #[inline]
     pub fn elements(self) -> impl Iterator<Item = Node<'a>> + Clone {
@@ -213,15 +222,29 @@ impl<'a> Node<'a> {
     /// An object's member. This walks all the members.
     #[inline]
     pub fn get(self, name: &str) -> Option<Node<'a>> {
-        let found = self
-            .pairs()
-            .filter(|(candidate, _)| candidate.spells(name))
-            .last();
-        found.map(|(_, value)| value)
+        let mut found = None;
+        for (candidate, value) in self.pairs() {
+            if candidate.spells(name) {
+                found = Some(value);
+            }
+        }
+        found
     }
 
     /// Appends what [`Value::write_json`] would, without building a long value.
+    #[inline]
     pub fn write_json(self, out: &mut String) {
+        match self.token() {
+            Token {
+                kind: Kind::List | Kind::Object,
+                ..
+            }
+            | Token { escaped: true, .. } => self.write_respelt(out),
+            _ => out.push_str(self.raw()),
+        }
+    }
+
+    fn write_respelt(self, out: &mut String) {
         match self.kind() {
             Kind::List if self.is_bulky() => {
                 out.push('[');
@@ -324,13 +347,10 @@ impl<'a> Node<'a> {
 
     #[inline(always)]
     fn spells(self, text: &str) -> bool {
-        let Token {
-            escaped,
-            start,
-            end,
-            ..
-        } = self.token();
-        (escaped || (end - start) as usize == text.len() + 2) && self.string() == text
+        match self.plain_bytes() {
+            Some(bytes) => bytes == text.as_bytes(),
+            None => self.string() == text,
+        }
     }
 
     #[inline(always)]
