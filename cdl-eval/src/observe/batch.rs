@@ -1,7 +1,10 @@
 //! Some of a snapshot's changes, as they are staged.
 
+use std::sync::Arc;
+
 use super::staging::Fate;
 use crate::event::{Drafts, Parts};
+use crate::state::shared::SharedBytes;
 use crate::{Delta, ItemWrite, Place, Removal};
 
 /// Events are handed on once they take this much, since a small item can give large ones.
@@ -96,6 +99,9 @@ impl Batch {
                     .for_each(|number| out.number(number as u64));
             },
         );
+        let records = self.items.iter().map(|item| &item.write.record[..]);
+        out.number(records.clone().map(<[u8]>::len).sum::<usize>() as u64);
+        records.for_each(|record| out.0.extend_from_slice(record));
         out.list(&self.items, |out, item| {
             let (Place { page, line, column }, ItemWrite { id, is_new, .. }) =
                 (item.place, &item.write);
@@ -109,7 +115,7 @@ impl Batch {
                 u64::from(*is_new),
             ];
             numbers.into_iter().for_each(|number| out.number(number));
-            out.bytes(&item.write.record);
+            out.number(item.write.record.len() as u64);
             out.list(item.replaces.as_slice(), |out, removal| {
                 out.removal(removal)
             });
@@ -136,8 +142,12 @@ impl Batch {
                 end,
             })
         })?;
+        let (records, mut start): (Arc<[u8]>, usize) = (input.bytes()?.into(), 0);
         let items = input.list(|input| {
-            let [finding, page, line, column, events, id, is_new] = input.numbers()?;
+            let [finding, page, line, column, events, id, is_new, length] = input.numbers()?;
+            let end = start
+                .checked_add(length as usize)
+                .filter(|&end| end <= records.len())?;
             Some(StagedItem {
                 finding: finding as u32,
                 place: Place {
@@ -149,7 +159,7 @@ impl Batch {
                 write: ItemWrite {
                     id,
                     is_new: is_new != 0,
-                    record: input.bytes()?.into(),
+                    record: SharedBytes::part_of(&records, std::mem::replace(&mut start, end)..end),
                 },
                 replaces: input.list(Reader::removal)?.pop().map(Box::new),
             })

@@ -50,6 +50,13 @@ struct Identified<'a> {
     stored_version: Option<String>,
 }
 
+/// What comparing gives besides a finding.
+struct Aside {
+    records: Vec<u8>,
+    /// The key of a last row that is only the beginning of the remembered one.
+    begins: Option<String>,
+}
+
 impl<'a> Examiner<'a> {
     pub(super) fn examine(
         &self,
@@ -125,6 +132,10 @@ impl<'a> Examiner<'a> {
 
         let (mut examined, mut reads) = (Examined::default(), reads.into_iter());
         examined.steps.reserve(steps.len());
+        let mut aside = Aside {
+            records: Vec::with_capacity(bytes.len() + bytes.len() / 8),
+            begins: None,
+        };
         for step in &steps {
             let source = match *step {
                 Step::Page { is_first } => {
@@ -137,7 +148,7 @@ impl<'a> Examiner<'a> {
                 }
                 Step::Other(ref source) => source,
             };
-            let (bytes, mut begins) = (&bytes[source.bytes.clone()], None);
+            let bytes = &bytes[source.bytes.clone()];
             let finding = match reads.next().expect("each record was read") {
                 Read::Nothing => continue,
                 Read::Found(finding) => finding,
@@ -146,11 +157,12 @@ impl<'a> Examiner<'a> {
                         .masked
                         .filter(|_| !mask.hides_part_of(new.item.node.raw()));
                     let mut keyed =
-                        self.compare(&mut comparer, &remembered, new, source, bytes, &mut begins)?;
+                        self.compare(&mut comparer, &remembered, new, source, bytes, &mut aside)?;
                     keyed.fingerprint = masked.unwrap_or(keyed.fingerprint);
                     Finding::Keyed(keyed)
                 }
             };
+            let begins = aside.begins.take();
             let is_fresh = !matches!(
                 finding,
                 Finding::Ignored
@@ -171,11 +183,14 @@ impl<'a> Examiner<'a> {
             examined.steps.push(Step::Other(finding));
             if comparer.events.size() >= MOST_EVENT_BYTES || work.is_over_limit() {
                 examined.events = std::mem::take(&mut comparer.events);
+                examined.records = aside.records[..].into();
+                aside.records.clear();
                 hand_on(std::mem::take(&mut examined))?;
             }
         }
         hand_on(Examined {
             events: comparer.events,
+            records: aside.records.into(),
             ..examined
         })
     }
@@ -365,7 +380,6 @@ impl<'a> Examiner<'a> {
         self.fetch(items.iter().filter_map(|item| item.likely))
     }
 
-    /// `begins` gets the key of a last row that is only the beginning of the remembered one.
     fn compare(
         &self,
         comparer: &mut Comparer<'_>,
@@ -373,7 +387,7 @@ impl<'a> Examiner<'a> {
         new: Identified<'_>,
         source: &Unknown,
         bytes: &[u8],
-        begins: &mut Option<String>,
+        aside: &mut Aside,
     ) -> Result<Keyed, Error> {
         let Identified {
             item,
@@ -414,7 +428,7 @@ impl<'a> Examiner<'a> {
         if let Some(old) = old_record.filter(|_| source.spot.is_last && item.style.cells_are_text)
             && compare::is_cut_row(old, item, bytes.ends_with(b"\""))?
         {
-            *begins = Some(key.to_string());
+            aside.begins = Some(key.to_string());
         }
         let extras = omitting.extras(&mut notes.extras, None)?;
         let record = Record {
@@ -433,7 +447,7 @@ impl<'a> Examiner<'a> {
             which: self.which(old, &key, item),
             verdict,
             record: (verdict != Verdict::Same || old_record != Some(record))
-                .then(|| record.encode()),
+                .then(|| record.append_to(&mut aside.records)),
             events: (comparer.events.len() - events_before) as u32,
             notes: (!notes.is_empty()).then(|| Box::new((key.into_owned(), notes))),
         })

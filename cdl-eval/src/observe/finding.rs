@@ -1,5 +1,8 @@
 //! What examining a record finds.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use super::scan::Step;
 use crate::compare::{Notes, Verdict};
 use crate::event::Drafts;
@@ -13,6 +16,7 @@ use crate::{Place, Problem, Removal};
 pub(super) struct Examined {
     pub(super) steps: Vec<Step<Finding>>,
     pub(super) events: Drafts,
+    pub(super) records: Arc<[u8]>,
     pub(super) inner_rows: Vec<InnerRow>,
     pub(super) unended_row: Option<UnendedRow>,
 }
@@ -45,8 +49,8 @@ pub(super) struct Keyed {
     pub(super) key_hash: u32,
     pub(super) which: Which,
     pub(super) verdict: Verdict,
-    /// `None` if the state has this very record.
-    pub(super) record: Option<Box<[u8]>>,
+    /// Where its record is among the [others](Examined::records), unless the state has that very one.
+    pub(super) record: Option<Range<usize>>,
     /// How many of the events are this item's.
     pub(super) events: u32,
     /// With its key.

@@ -1,6 +1,8 @@
 //! Takes the findings in the snapshot's order. It stages their records and events, and keeps only
 //! a few bytes for each.
 
+use std::sync::Arc;
+
 use hashbrown::HashTable;
 
 use super::batch::{Batch, StagedItem};
@@ -17,6 +19,7 @@ use crate::guard::vanished_field::Losses;
 use crate::problem::Flaw;
 use crate::state::fingerprint::spread;
 use crate::state::index::{Entry, Index};
+use crate::state::shared::SharedBytes;
 use crate::{Error, ItemId, ItemWrite, Place, Problem};
 
 /// A refusal lists only a few problems. These are enough even if later pages mend most of them.
@@ -135,6 +138,7 @@ impl Tallier<'_, '_> {
         let Examined {
             steps,
             events,
+            records,
             inner_rows,
             unended_row,
         } = examined;
@@ -171,7 +175,7 @@ impl Tallier<'_, '_> {
                     match finding {
                         Finding::Keyed(keyed) => {
                             ends_with_new = Some(matches!(keyed.which, Which::New { .. }));
-                            batch.items.extend(self.keyed(keyed)?);
+                            batch.items.extend(self.keyed(keyed, &records)?);
                         }
                         Finding::Ignored => {
                             tally.last_read.items += 1;
@@ -203,7 +207,7 @@ impl Tallier<'_, '_> {
         }
     }
 
-    fn keyed(&mut self, keyed: Keyed) -> Result<Option<StagedItem>, Error> {
+    fn keyed(&mut self, keyed: Keyed, records: &Arc<[u8]>) -> Result<Option<StagedItem>, Error> {
         let Keyed {
             place,
             fingerprint,
@@ -253,7 +257,7 @@ impl Tallier<'_, '_> {
             write: ItemWrite {
                 id,
                 is_new: new_id.is_some(),
-                record,
+                record: SharedBytes::part_of(records, record),
             },
             replaces,
         }))

@@ -1,5 +1,6 @@
 use super::ItemId;
 use super::record::Record;
+use super::shared::SharedBytes;
 use crate::Error;
 
 /// The change to a state that goes with an observation's events.
@@ -94,7 +95,7 @@ impl Delta {
 pub struct ItemWrite {
     pub(crate) id: ItemId,
     pub(crate) is_new: bool,
-    pub(crate) record: Box<[u8]>,
+    pub(crate) record: SharedBytes,
 }
 
 impl ItemWrite {

@@ -1,10 +1,10 @@
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
 use super::record::Record;
+use super::shared::Records;
 use super::{Delta, ItemId, State};
 use crate::{Error, StateError};
 
@@ -25,8 +25,7 @@ use crate::{Error, StateError};
 #[derive(Clone, Default)]
 pub struct MemoryState {
     pub(super) head: Option<String>,
-    /// Ordered, since neighbours in a snapshot have neighbouring ids.
-    pub(super) records: BTreeMap<ItemId, Box<[u8]>>,
+    pub(super) records: Records,
     /// Built when the first update asks, since snapshots find their items through the index.
     pub(super) ids_by_key: OnceLock<HashMap<Box<str>, ItemId>>,
     pub(super) index: Vec<Vec<u8>>,
@@ -61,19 +60,10 @@ impl MemoryState {
             let added = delta.writes.iter().filter(|write| write.is_new);
             ids.extend(added.map(|write| (write.key().into(), write.id)));
         }
-        for removal in &delta.removals {
-            self.records.remove(&removal.id);
-        }
-        let writes = delta
-            .writes
-            .into_iter()
-            .map(|write| (write.id, write.record));
-        if self.records.is_empty() {
-            // Building a tree from sorted ids is much quicker than inserting them.
-            self.records = writes.collect();
-        } else {
-            self.records.extend(writes);
-        }
+        self.records.change(
+            delta.removals.iter().map(|removal| removal.id),
+            delta.writes.into_iter().map(|it| (it.id, it.record)),
+        );
         if delta.clears_index {
             self.index.clear();
         }

@@ -12,6 +12,7 @@ pub(crate) mod pages;
 mod partial;
 pub(crate) mod record;
 mod saved;
+pub(crate) mod shared;
 
 use std::borrow::Cow;
 

@@ -51,6 +51,15 @@ impl<'a> Record<'a> {
     }
 
     pub(crate) fn encode(self) -> Box<[u8]> {
+        let lengths = size_of::<u32>() * (1 + usize::from(!self.extras.is_empty()));
+        let mut bytes =
+            Vec::with_capacity(1 + lengths + self.key.len() + self.extras.len() + self.json.len());
+        self.append_to(&mut bytes);
+        bytes.into()
+    }
+
+    /// Gives where it stands.
+    pub(crate) fn append_to(self, bytes: &mut Vec<u8>) -> Range<usize> {
         let flag = |flag, is_set| if is_set { flag } else { 0 };
         let flags = flag(NAMES_IGNORE_CASE, self.style.names_ignore_case)
             | flag(CELLS_ARE_TEXT, self.style.cells_are_text)
@@ -58,10 +67,7 @@ impl<'a> Record<'a> {
             | flag(IS_SHEET, self.style.is_sheet)
             | flag(ONE_IS_A_LIST, self.style.one_is_a_list)
             | flag(HAS_EXTRAS, !self.extras.is_empty());
-        let has_extras = !self.extras.is_empty();
-        let lengths = size_of::<u32>() * (1 + usize::from(has_extras));
-        let mut bytes =
-            Vec::with_capacity(1 + lengths + self.key.len() + self.extras.len() + self.json.len());
+        let (has_extras, start) = (!self.extras.is_empty(), bytes.len());
         bytes.push(if flags == 0 { JSON } else { FLAGS | flags });
         for text in [self.key]
             .into_iter()
@@ -71,7 +77,7 @@ impl<'a> Record<'a> {
             bytes.extend_from_slice(text.as_bytes());
         }
         bytes.extend_from_slice(self.json.as_bytes());
-        bytes.into()
+        start..bytes.len()
     }
 
     pub(crate) fn decode(bytes: &'a [u8]) -> Result<Self, Error> {

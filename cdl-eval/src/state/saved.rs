@@ -35,9 +35,9 @@ impl MemoryState {
         out.number(VERSION);
         out.bytes(self.head.as_deref().unwrap_or_default());
         out.number(self.records.len() as u64);
-        for (&id, record) in &self.records {
+        for (&id, record) in self.records.iter() {
             out.number(id);
-            out.bytes(record);
+            out.bytes(&record[..]);
         }
         out.number(self.index.len() as u64);
         self.index.iter().for_each(|block| out.bytes(block));

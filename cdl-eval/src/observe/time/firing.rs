@@ -143,7 +143,7 @@ fn staged_records(
     if !records.is_empty() {
         each_write(batches, fates, |write| {
             if let Some(record) = records.get_mut(&write.id) {
-                *record = write.record.clone();
+                *record = write.record[..].into();
             }
         })?;
     }

@@ -211,7 +211,7 @@ impl<'e> Touched<'e> {
                     delta.writes.push(ItemWrite {
                         id,
                         is_new: known.id.is_none(),
-                        record,
+                        record: record[..].into(),
                     });
                 }
                 (Some(id), None) => delta.removals.push(Removal {
