@@ -33,7 +33,7 @@ pub use {
     credentials::credential_names,
     error::{Error, ErrorKind},
     format::snapshot,
-    options::{Options, Timing},
+    options::{Options, Shard, Timing},
     settings::{Setting, Settings},
     sink::command::CommandSink,
 };

@@ -39,6 +39,8 @@ pub struct Options {
     pub force: bool,
     /// The time of every event. By default, the time at which its input was taken.
     pub at: Option<Timestamp>,
+    /// Reads only this share of a Kafka topic's partitions. Any other source refuses it.
+    pub shard: Option<Shard>,
     /// Lets a webhook share its port with others. By default it binds its own.
     #[cfg(feature = "webhook")]
     pub door: Option<crate::source::Door>,
@@ -58,8 +60,44 @@ impl fmt::Debug for Options {
             .field("baseline", &self.baseline)
             .field("force", &self.force)
             .field("at", &self.at)
+            .field("shard", &self.shard)
             .field("timing", &self.timing)
             .finish()
+    }
+}
+
+/// One of several states that share a topic. It has the partitions whose number leaves the
+/// remainder [`index`](Self::index) when it is divided by [`count`](Self::count).
+///
+/// ```
+/// let shard = cdl_connect::Shard::new(1, 4);
+/// assert_eq!((shard.index(), shard.count()), (1, 4));
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Shard {
+    index: u32,
+    count: u32,
+}
+
+impl Shard {
+    /// The shard `index` of `count`.
+    ///
+    /// # Panics
+    ///
+    /// Unless `index` is less than `count`.
+    pub fn new(index: u32, count: u32) -> Shard {
+        assert!(index < count, "there is no shard {index} among {count}");
+        Shard { index, count }
+    }
+
+    /// Which one it is, from 0.
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    /// How many there are.
+    pub fn count(self) -> u32 {
+        self.count
     }
 }
 

@@ -70,7 +70,13 @@ pub fn open(plan: &Plan, context: &Context, options: &Options) -> Result<Source,
     let Some(connector) = connector(source.kind.as_str()) else {
         return Err(Settings::as_written(source, &[]).not_built());
     };
-    (connector.open)(&Settings::of(plan, context, connector.settings)?, options)
+    let settings = Settings::of(plan, context, connector.settings)?;
+    if options.shard.is_some() && !message::is_kafka(&settings) {
+        return Err(settings
+            .wrong("cannot be split into shards: only a Kafka topic has partitions")
+            .with_hint("leave out `shards`, or read from `broker kafka://HOST:PORT`"));
+    }
+    (connector.open)(&settings, options)
 }
 
 /// Compiles a capture, and checks the names of its settings too. There is a plan unless there are

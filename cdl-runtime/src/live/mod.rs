@@ -29,8 +29,8 @@ pub use cdl_connect::source::{Activity, NamedFile, SteadyFile, check_source, sup
 #[cfg(feature = "http")]
 pub use cdl_connect::{AnswerGuard, HttpSink};
 pub use cdl_connect::{
-    CommandSink, Error as SourceError, ErrorKind as SourceErrorKind, Options, Settings, Timing,
-    seam,
+    CommandSink, Error as SourceError, ErrorKind as SourceErrorKind, Options, Settings, Shard,
+    Timing, seam,
 };
 pub use delivering::deliver;
 pub use driver::Totals;

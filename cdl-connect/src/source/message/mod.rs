@@ -35,6 +35,13 @@ fn is_pipe(settings: &Settings) -> bool {
         .is_some_and(|broker| broker.value == "-")
 }
 
+pub(super) fn is_kafka(settings: &Settings) -> bool {
+    let scheme = settings
+        .get(&BROKER)
+        .and_then(|it| it.value.split_once("://"));
+    matches!(scheme, Some(("kafka" | "kafkas", _)))
+}
+
 /// Reads messages that each do `action`. `topic` is the setting that names their subject.
 #[cfg_attr(not(feature = "nats"), expect(unused_variables))]
 pub(super) fn open(
