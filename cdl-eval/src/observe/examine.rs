@@ -159,6 +159,9 @@ impl<'a> Examiner<'a> {
                     let mut keyed =
                         self.compare(&mut comparer, &remembered, new, source, bytes, &mut aside)?;
                     keyed.fingerprint = masked.unwrap_or(keyed.fingerprint);
+                    if source.spot.is_last && shape.escapes_what_follows(bytes) {
+                        keyed.length = 0;
+                    }
                     Finding::Keyed(keyed)
                 }
             };

@@ -66,6 +66,12 @@ impl Shape {
         }
     }
 
+    /// Whether the last record would go on past a line end that came after it.
+    pub(crate) fn escapes_what_follows(&self, record: &[u8]) -> bool {
+        let escape = self.header().and_then(|header| header.dialect.escape);
+        escape.is_some_and(|escape| record.ends_with(&[escape]))
+    }
+
     /// The columns, if it is a table's row.
     pub(crate) fn columns(&self) -> Option<Vec<&str>> {
         match self {

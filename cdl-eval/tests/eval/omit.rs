@@ -3,6 +3,7 @@
 use cdl_eval::*;
 
 use crate::feed::*;
+use crate::plain::BothPaths;
 
 const SEEN: &str = "  key id\n  append Seen\n    all = $";
 
@@ -148,4 +149,79 @@ fn a_repeated_column_and_a_repeated_header_are_not_taken_for_stamps() {
     let gone = "    accept partial\n  key id\n  append Gone\n    when removed";
     let mut feed = Feed::csv(&omitting("at2", gone)).after("id,at2\nid,123\n7,123\n");
     assert_eq!(feed.next("id,at2\nid,at2\n7,123\n"), ["Gone id {}"]);
+}
+
+/// Each cell or member is drawn from spellings of one length, which is when a guess is tried.
+#[test]
+fn no_stamp_makes_the_fast_path_differ_from_the_plain_one() {
+    const CELLS: [&str; 16] = [
+        "1234", "5678", "\"12\"", "\"1,\"", "\"1\n\"", "1,34", "1\n34", " 12 ", "    ", "abcd",
+        "123\\", "1\\,4", "\"123", "12\"\"", "\0\0\0\0", "1é4",
+    ];
+    const VALUES: [&str; 14] = [
+        "1234", "12.4", "\"ab\"", "\"cd\"", "\"\\n\"", "\"é\"", "null", "true", "[12]", "-123",
+        "0123", "1   ", "\"a\\\"", "\0\0\0\0",
+    ];
+    const NAMES: [&str; 5] = [
+        r#""at""#,
+        r#""to""#,
+        r#""\u0061t""#,
+        r#""x\"at""#,
+        r#""AT""#,
+    ];
+    let plans = ["at", "at, to", "by.at", "at, by.at", "other"].map(|paths| {
+        let rest = "    escape \\\n    on_invalid hold\n  key id\n  append Seen\n    all = $";
+        plan(&omitting(paths, rest))
+    });
+    let mut seed = 1_u64;
+    let mut below = |count: usize| {
+        seed = seed.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+        (seed >> 33) as usize % count
+    };
+    let mut passed_over = 0;
+    for round in 0..30 {
+        let (mut both, is_table) = (BothPaths::new(plans[0].clone()), round % 2 == 0);
+        let (mut items, mut order) = ([[0; 6]; 3], [0, 1, 2]);
+        for _ in 0..20 {
+            let mut next = items;
+            next[below(3)][below(6)] = below(80) * below(2) + below(2);
+            order.swap(below(3), below(3));
+            match below(12) {
+                0 => both.plan = plans[below(plans.len())].clone(),
+                1 => drop(both.observe_update(Update::merge(r#"{"id":1,"to":7}"#))),
+                _ => {}
+            }
+            let row = |id: usize| {
+                let [a, b, c] = [0, 1, 2].map(|at| CELLS[next[id][at] % CELLS.len()]);
+                format!("{id},{a},{b},{c}")
+            };
+            let object = |id: usize| {
+                let [a, b, c] = [0, 1, 2].map(|at| VALUES[next[id][at] % VALUES.len()]);
+                let [x, y, z] = [3, 4, 5].map(|at| NAMES[(next[id][at] + at / 5) % NAMES.len()]);
+                format!(r#"{{"id":{id},{x}:{a},{y}:{b},"by":[{{{z}:{c}}}]}}"#)
+            };
+            let (text, format) = match is_table {
+                true => (
+                    format!("id,AT,n,to\n{}", order.map(row).join("\n")),
+                    Format::Csv,
+                ),
+                false => (format!("[{}]", order.map(object).join(",")), Format::Json),
+            };
+            if let Ok(seen) = both.observe(text.as_bytes(), format, true, 7) {
+                passed_over += 3_u64.saturating_sub(seen.counts.parsed);
+                items = next;
+            }
+        }
+    }
+    assert!(passed_over > 300, "{passed_over}");
+}
+
+#[test]
+fn an_escape_at_the_end_of_a_file_is_not_taken_for_the_end_of_a_row_later() {
+    let mut both = BothPaths::new(plan(&format!("  source file\n    escape \\\n{SEEN}")));
+    let mut next = |text: &str| both.observe(text.as_bytes(), Format::Csv, true, 64);
+    assert_eq!(next("id,p\n1,C:\\").unwrap().events.len(), 1);
+    let refusal = next("id,p\n1,C:\\\n2,x\n").unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Unreadable);
+    assert_eq!(next("id,p\n1,C:\\\nx\n").unwrap().events.len(), 1);
 }
