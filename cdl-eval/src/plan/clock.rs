@@ -41,13 +41,21 @@ impl Compiler<'_> {
         }
     }
 
-    /// Whether it is an expression that, if it fails on an item now, would fail on it later too.
+    /// Whether it can fail and, if it does on an item now, would fail on it later too.
     pub(super) fn fails_at_any_time(&self, source: &Source) -> bool {
+        !matches!(source, Source::Read { .. }) && self.is_steady(source)
+    }
+
+    fn is_steady(&self, source: &Source) -> bool {
         let is_steady = |input: &Base| {
             let is_passing = matches!(input, Base::Property(_) | Base::Header(_) | Base::SourceId);
             !is_passing && !self.follows_clock(input)
         };
-        matches!(source, Source::Expression(it) if it.inputs.iter().all(is_steady))
+        match source {
+            Source::Read { base, .. } => is_steady(base),
+            Source::Template(parts) => parts.iter().all(|part| self.is_steady(part)),
+            Source::Expression(it) => it.inputs.iter().all(is_steady),
+        }
     }
 
     fn source_follows_clock(&self, source: &Source) -> bool {

@@ -72,6 +72,9 @@ fn an_item_is_invalid_if_the_mapping_of_its_timer_would_fail() {
     assert_eq!(feed.refused(item(true)).kind(), ErrorKind::InvalidItems);
     assert_eq!(feed.next(item(false)), NOTHING);
 
+    let in_text = Feed::new(&LATE.replace("(n | int)", "`${id}: ${n | int}`"));
+    assert_eq!(in_text.refused(item(true)).kind(), ErrorKind::InvalidItems);
+
     // An item that was known before the mapping was written cannot be refused.
     let mut feed = Feed::new(&LATE.replace(" | int", ""));
     assert_eq!(feed.next(item(true)), NOTHING);
