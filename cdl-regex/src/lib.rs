@@ -21,6 +21,8 @@ pub use limits::Limits;
 pub use matches::{Captures, CapturesIter, ExtractAll, FindIter, Match};
 pub use parse::{parse, parse_with_limits};
 pub use regex::Regex;
-/// The representation that [`translate`] produces.
+// These follow `regex-syntax`'s versions, and so are no part of the stable API.
+#[doc(hidden)]
 pub use regex_syntax::hir;
+#[doc(hidden)]
 pub use translate::translate;

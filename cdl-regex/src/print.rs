@@ -7,8 +7,15 @@ use crate::ast::{
     Item, Literal, Pattern, Quantifier, Repeat, Shorthand, ShorthandKind, Spelling,
 };
 
+/// Classes that stand for what has no spelling of its own: no branch, or no item.
+const NO_CHARACTER: &str = r"[^\s\S]";
+const ANY_CHARACTER: &str = r"[\s\S]";
+
 impl Display for Pattern {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        if self.branches.is_empty() {
+            return f.write_str(NO_CHARACTER);
+        }
         for (index, branch) in self.branches.iter().enumerate() {
             if index > 0 {
                 f.write_char('|')?;
@@ -93,6 +100,13 @@ impl Display for Shorthand {
 
 impl Display for Class {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        if self.items.is_empty() {
+            return f.write_str(if self.negated {
+                ANY_CHARACTER
+            } else {
+                NO_CHARACTER
+            });
+        }
         f.write_str(if self.negated { "[^" } else { "[" })?;
         for (index, item) in self.items.iter().enumerate() {
             item.write(f, index == 0 && !self.negated)?;

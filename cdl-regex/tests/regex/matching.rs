@@ -109,3 +109,21 @@ fn a_literal_that_is_built_in_code_prints_as_itself() {
         }
     }
 }
+
+#[test]
+fn a_tree_with_no_branch_or_an_empty_class_prints_as_what_it_means() {
+    use cdl_regex::ast::{Atom, Branch, Class, Item, Pattern};
+
+    let class = |negated| {
+        let item = Item::new(Atom::Class(Class::new(Vec::new(), negated)), None);
+        Pattern::new(vec![Branch::new(vec![item])])
+    };
+    for (tree, matches) in [
+        (Pattern::new(Vec::new()), false),
+        (class(false), false),
+        (class(true), true),
+    ] {
+        let regex = cdl_regex::Regex::new(&tree.to_string()).unwrap();
+        assert_eq!(regex.is_match("a"), matches, "{tree}");
+    }
+}
