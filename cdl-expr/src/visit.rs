@@ -20,6 +20,9 @@
 //! assert_eq!(filters.0, ["any", "matches", "upper"]);
 //! # Ok::<(), cdl_expr::Error>(())
 //! ```
+//!
+//! A walk recurses, as dropping a tree does. The parser bounds a tree's depth; if you build one from
+//! other people's input, bound it yourself.
 
 use crate::ast::{Expr, ExprKind, FilterCall, Literal, MapEntry, Part, PartKind, Root, Step};
 
