@@ -34,6 +34,8 @@ pub struct Observation {
 pub struct Stamps {
     /// Each is spelt as `omit` takes it.
     pub paths: Vec<String>,
+    /// Whether the capture has an `omit`, which cannot be written twice.
+    pub(crate) has_setting: bool,
 }
 
 impl Stamps {
@@ -44,9 +46,14 @@ impl Stamps {
 
     /// What to do about it.
     pub fn hint(&self) -> String {
+        let paths = self.paths.join(", ");
+        let edit = match self.has_setting {
+            true => format!("add `{paths}` to `omit`"),
+            false => format!("write `omit {paths}`"),
+        };
         format!(
-            "write {} under `source`, and items that are otherwise the same will be passed over",
-            printable(&format!("`omit {}`", self.paths.join(", ")))
+            "{} under `source`, and items that are otherwise the same will be passed over",
+            printable(&edit)
         )
     }
 }

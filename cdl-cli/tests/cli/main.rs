@@ -23,4 +23,5 @@ mod run;
 mod sandbox;
 mod settings_page;
 mod sql_source;
+mod stamps;
 mod test;

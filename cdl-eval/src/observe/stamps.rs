@@ -76,7 +76,8 @@ pub(super) fn find(
         .take(MOST_LISTED)
         .map(|path| spell_path(path))
         .collect();
-    Ok((!paths.is_empty()).then_some(Stamps { paths }))
+    let has_setting = !start.setup.reading.omitted.is_empty();
+    Ok((!paths.is_empty()).then_some(Stamps { paths, has_setting }))
 }
 
 /// Notes the plain values that differ at the same place in the two copies of an item.

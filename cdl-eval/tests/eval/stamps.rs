@@ -98,3 +98,12 @@ fn a_column_is_read_in_any_letter_case_and_a_new_format_is_no_stamp() {
     feed.format = Format::Csv;
     assert_eq!(offered(&mut feed, poll(1)), NOTHING);
 }
+
+#[test]
+fn a_capture_that_omits_already_is_not_told_to_repeat_the_setting() {
+    let poll = |at: u32| items(30, |_| format!(r#""at":{at},"seen":{at}"#));
+    let mut feed = Feed::new("  source file\n    omit at\n  key id").after(&poll(1));
+    assert_eq!(offered(&mut feed, poll(2)), ["seen"]);
+    let hint = feed.last.unwrap().stamps.unwrap().hint();
+    assert!(hint.starts_with("add `seen` to `omit`"), "{hint}");
+}
