@@ -6,9 +6,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{DATE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, StatusCode, redirect};
+use cdl_net::tls;
 
 use super::address::Login;
-use super::tls;
 
 pub(crate) const SCHEMES: [&str; 2] = ["http", "https"];
 

@@ -12,8 +12,6 @@ pub(crate) mod http;
 pub(crate) mod nats;
 #[cfg(feature = "http")]
 pub(crate) mod oauth;
-#[cfg(any(feature = "http", feature = "nats", feature = "postgres"))]
-pub(crate) mod tls;
 
 /// The one runtime on which the network sinks of this process keep their connections. It starts
 /// with its first use and never stops, so a sink works with or without a host's own. A program

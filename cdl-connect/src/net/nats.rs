@@ -2,10 +2,10 @@
 
 use async_nats::{Client, ConnectOptions, Event};
 use tokio_util::sync::CancellationToken;
+use cdl_net::tls;
 use url::Url;
 
 use super::address::{self, Login};
-use super::tls;
 
 pub(crate) struct Broker {
     /// The scheme, the host and the port.

@@ -41,16 +41,16 @@ pub(super) const CONNECTOR: Connector = Connector {
 };
 
 enum Url<'a> {
-    Postgres(postgres::Keywords),
+    Postgres(cdl_net::postgres::Url),
     Sqlite(&'a str),
 }
 
 impl<'a> Url<'a> {
     fn parse(url: &'a str) -> Result<Self, String> {
+        if let Some(parsed) = cdl_net::postgres::Url::parse(url) {
+            return parsed.map(Url::Postgres);
+        }
         match url.split_once(':') {
-            Some(("postgres" | "postgresql", rest)) if rest.starts_with("//") => {
-                postgres::Keywords::of_url(&rest[2..]).map(Url::Postgres)
-            }
             Some(("sqlite", path)) if !path.is_empty() => Ok(Url::Sqlite(path)),
             _ => Err("expected `postgres://USER@HOST/DATABASE` or `sqlite:PATH`; `source command` reads other databases".to_owned()),
         }
@@ -77,8 +77,8 @@ fn open(settings: &Settings, options: &Options) -> Result<Source, Error> {
         Url::Postgres(_) if options.confine => {
             return Err(settings.not_allowed("may log in to PostgreSQL as this process"));
         }
-        Url::Postgres(keywords) => {
-            let server = postgres::Server::new(keywords).map_err(|cause| url.wrong(cause))?;
+        Url::Postgres(parsed) => {
+            let server = postgres::Server::new(parsed).map_err(|cause| url.wrong(cause))?;
             (server.address(), Database::Postgres(Arc::new(server)))
         }
         #[cfg(not(feature = "sql"))]

@@ -19,9 +19,9 @@ use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
+use cdl_net::tls;
 
 use crate::net::nats::Broker;
-use crate::net::tls;
 
 /// This long without an answer means that the broker is gone.
 const SILENCE: Duration = Duration::from_secs(10);

@@ -1,48 +1,32 @@
 //! A query of a PostgreSQL server, on a connection that lasts for one read.
 
-mod keywords;
-mod password;
-mod tls;
 mod values;
 
 use std::pin::pin;
 
+use cdl_net::postgres::{Url, describe};
 use cdl_syntax::printable;
 use futures_util::TryStreamExt;
-use tokio_postgres::{Client, Config};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_postgres::Client;
 use tokio_util::sync::CancellationToken;
 
-pub(super) use self::keywords::Keywords;
 use self::values::{AsText, BEGIN, as_json, is_text};
 use super::query::Query;
 use super::rows::{Filling, Table};
 use crate::Error;
 use crate::source::spooled::Spooled;
 
-pub(super) struct Server(Keywords);
+pub(super) struct Server(cdl_net::postgres::Server);
 
 impl Server {
-    /// The `PG*` variables give what the URL leaves out. The error quotes no value.
-    pub(super) fn new(of_url: Keywords) -> Result<Self, String> {
-        let server = Server(of_url.completed(|name| std::env::var(name).ok())?);
+    pub(super) fn new(url: Url) -> Result<Self, String> {
+        let server = cdl_net::postgres::Server::new(url)?;
         server.login()?;
-        Ok(server)
+        Ok(Server(server))
     }
 
     pub(super) fn address(&self) -> String {
         printable(&self.0.address())
-    }
-
-    /// Passwords and certificates are read from their files each time, since they get renewed.
-    fn login(&self) -> Result<(Config, MakeRustlsConnect), String> {
-        let mut config = self.0.config()?;
-        if config.get_password().is_none()
-            && let Some(password) = password::from_file(&self.0)
-        {
-            config.password(password);
-        }
-        Ok((config, MakeRustlsConnect::new(tls::config(&self.0)?)))
     }
 
     pub(super) async fn read(
@@ -52,7 +36,7 @@ impl Server {
         cancel: &CancellationToken,
     ) -> Result<Table, Error> {
         let cancelled = || Error::unavailable("the query was cancelled");
-        let (config, tls) = self.login().map_err(Error::unavailable)?;
+        let (config, tls) = self.0.login().map_err(Error::unavailable)?;
         let connected = cancel.run_until_cancelled(config.connect(tls.clone()));
         let (client, connection) = (connected.await.ok_or_else(cancelled)?)
             .map_err(|cause| failed(&format!("cannot connect to {}", self.address()), cause))?;
@@ -112,13 +96,4 @@ fn failed(what: &str, cause: tokio_postgres::Error) -> Error {
     Error::unavailable(printable(&format!("{what}: {}", describe(&cause))))
         .with_hint(hint.as_deref())
         .caused_by(cause)
-}
-
-/// The library's own text names only the kind of error.
-fn describe(error: &tokio_postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(of_server), _) => of_server.message().to_owned(),
-        (None, Some(cause)) => format!("{error}: {cause}"),
-        (None, None) => error.to_string(),
-    }
 }

@@ -13,7 +13,7 @@ use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 use super::keywords::Keywords;
-use crate::net::tls::client_config;
+use crate::tls::client_config;
 
 pub(super) fn config(keywords: &Keywords) -> Result<ClientConfig, String> {
     let mut config = client_config();

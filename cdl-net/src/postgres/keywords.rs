@@ -38,15 +38,15 @@ const UNSUPPORTED: &[&str] = &["PGSERVICE", "PGSSLCRL", "PGSSLCRLDIR", "PGREQUIR
 /// Where the builds of libpq look for a local server.
 pub(super) const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 
-#[derive(Default)]
-pub(in crate::source::sql) struct Keywords {
+#[derive(Default, PartialEq, Eq)]
+pub(super) struct Keywords {
     values: BTreeMap<&'static str, String>,
     home: Option<PathBuf>,
 }
 
 impl Keywords {
     /// Reads what follows `postgres://`.
-    pub(in crate::source::sql) fn of_url(url: &str) -> Result<Self, String> {
+    pub(super) fn of_url(url: &str) -> Result<Self, String> {
         const ESCAPES: &str = "in a password, write `/` as `%2F` and `?` as `%3F`";
         let (url, query) = url.split_once('?').unwrap_or((url, ""));
         let (authority, database) = url.split_once('/').unwrap_or((url, ""));

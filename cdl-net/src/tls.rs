@@ -8,7 +8,7 @@ use rustls::{ClientConfig, RootCertStore};
 ///
 /// It names its provider, so it neither needs nor sets the process-wide one, which is the host's.
 /// A machine without certificates can still use plain connections.
-pub(crate) fn client_config() -> ClientConfig {
+pub fn client_config() -> ClientConfig {
     static CONFIG: LazyLock<ClientConfig> = LazyLock::new(|| {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
