@@ -8,12 +8,19 @@ use cdl_syntax::printable;
 use cdl_time::Timestamp;
 
 use crate::Plan;
+use crate::outbox::Entry;
 
 /// The text of some events that were made together, so that an event needs no allocation.
 struct Block {
-    plan: Plan,
+    names: Names,
     occurred: Timestamp,
     text: String,
+}
+
+/// Where the capture's name and the events' types are.
+enum Names {
+    Of(Plan),
+    Stored { capture: String, name: String },
 }
 
 /// Where an event's parts are in its block. The key, the tags and the data stand end to end.
@@ -53,7 +60,7 @@ impl Drafts {
     pub(crate) fn finish(mut self, plan: &Plan, occurred: Timestamp) -> Vec<Event> {
         self.text.shrink_to_fit();
         let block = Arc::new(Block {
-            plan: plan.clone(),
+            names: Names::Of(plan.clone()),
             occurred,
             text: self.text,
         });
@@ -78,14 +85,42 @@ pub struct Event {
 }
 
 impl Event {
+    /// The event that a log holds as `entry`, for a store that copies that log.
+    #[doc(hidden)]
+    pub fn stored(entry: Entry<'_>) -> Event {
+        let [capture, name, key, tags, data] = entry.texts();
+        let (capture, name) = (capture.to_owned(), name.to_owned());
+        let text = [key, tags, data].concat();
+        Event {
+            parts: Parts {
+                name: 0,
+                key: 0,
+                tags: key.len(),
+                data: key.len() + tags.len(),
+                end: text.len(),
+            },
+            block: Arc::new(Block {
+                names: Names::Stored { capture, name },
+                occurred: entry.occurred(),
+                text,
+            }),
+        }
+    }
+
     /// The name of the capture that made it.
     pub fn capture(&self) -> &str {
-        self.block.plan.name()
+        match &self.block.names {
+            Names::Of(plan) => plan.name(),
+            Names::Stored { capture, .. } => capture,
+        }
     }
 
     /// Its type: the name after `append`.
     pub fn name(&self) -> &str {
-        &self.block.plan.0.event_names[self.parts.name]
+        match &self.block.names {
+            Names::Of(plan) => &plan.0.event_names[self.parts.name],
+            Names::Stored { name, .. } => name,
+        }
     }
 
     /// The number of the `append` that made it.

@@ -78,6 +78,11 @@ impl Delivery {
         &*self.sink
     }
 
+    /// Whether the state is on another machine, where each look at it costs more.
+    pub fn is_remote(&self) -> bool {
+        self.log.backend().is_remote()
+    }
+
     /// Whether an event has been [skipped](Log::skip) since the last step.
     pub fn was_skipped(&self) -> bool {
         self.stored()
@@ -130,7 +135,11 @@ impl Delivery {
                 };
                 Ok(self.sink.recover(&mut history, self.position))
             })?;
-            self.position = (recovered.map_err(|failure| self.error(failure))?).max(started_after);
+            let least = match self.is_remote() {
+                true => self.position,
+                false => started_after,
+            };
+            self.position = (recovered.map_err(|failure| self.error(failure))?).max(least);
         }
         let most = self.sink.max_batch().max(1);
         let batch = (self.log).reading(|state| filter.read(state, self.position, most))?;

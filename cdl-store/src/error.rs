@@ -12,17 +12,17 @@ use cdl_eval::outbox::{STANDARD_OUTPUT, SinkError};
 pub enum ErrorKind {
     /// A snapshot or an update was not taken; see [`Error::eval`].
     NotTaken,
-    /// There is no state file to read.
+    /// There is no state to read.
     Missing,
     /// Another run has the state.
     Locked,
     /// The file is not a state file.
     Foreign,
-    /// The state file has a newer format.
+    /// The state has a newer format.
     Newer,
-    /// The state file is damaged.
+    /// The state is damaged.
     Damaged,
-    /// The state file could not be read or written, as when the disk is full.
+    /// The state could not be read or written, as when the disk is full or the server is down.
     Storage,
     /// A sink failed or rejected an event; see [`Error::sink`].
     Sink,
@@ -36,6 +36,19 @@ pub enum ErrorKind {
     NothingToAccept,
     /// A run is delivering to the sink already.
     SinkInUse,
+    /// The URL of a database is wrong.
+    Url,
+    /// Another worker has the state now.
+    LeaseLost,
+    /// The database was lost during a commit, which it may or may not have. Open the state again,
+    /// and go on from what that says.
+    InDoubt,
+    /// The capture has another number of shards.
+    Shards,
+    /// One key has come to two shards, so the capture is stopped.
+    KeyInTwoShards,
+    /// The state to copy into has taken something already.
+    NotEmpty,
 }
 
 /// What went wrong in a run. Nothing was lost: a commit is whole or absent, and an event that a
@@ -90,6 +103,11 @@ impl Error {
         )
     }
 
+    /// What a reader gave as a [`State`](cdl_eval::State).
+    pub(crate) fn of_state(error: cdl_eval::StateError) -> Self {
+        error.downcast().map_or_else(Error::storage, |own| *own)
+    }
+
     pub(crate) fn at_path(path: &Path, cause: io::Error) -> Self {
         Error::storage(format_args!("{}: {cause}", path.display()))
     }
@@ -109,7 +127,7 @@ impl Error {
         } else {
             (
                 format!("cannot deliver to `{address}`: {cause}"),
-                "the events wait in the state file, and go out when the sink works again",
+                "the events wait in the state, and go out when the sink works again",
             )
         };
         Error(Box::new(Cause::Own {
@@ -145,6 +163,12 @@ impl Error {
             ErrorKind::NothingToAccept => "state.nothing_to_accept",
             ErrorKind::NotStuck => "sink.not_stuck",
             ErrorKind::SinkInUse => "sink.in_use",
+            ErrorKind::Url => "state.url",
+            ErrorKind::LeaseLost => "state.lease_lost",
+            ErrorKind::InDoubt => "state.in_doubt",
+            ErrorKind::Shards => "state.shards",
+            ErrorKind::KeyInTwoShards => "state.key_in_two_shards",
+            ErrorKind::NotEmpty => "state.not_empty",
         }
     }
 
@@ -172,6 +196,12 @@ impl Error {
     /// Whether the input is at fault, so that the next one may well be taken.
     pub fn is_refusal(&self) -> bool {
         self.eval().is_some_and(cdl_eval::Error::is_refusal)
+    }
+
+    /// Whether another commit came between reading the state and committing to it. Nothing was
+    /// stored, so observe again.
+    pub fn is_stale(&self) -> bool {
+        (self.eval()).is_some_and(|error| error.kind() == cdl_eval::ErrorKind::StaleDelta)
     }
 
     /// Why a snapshot or an update was not taken, with the place and the invalid items.

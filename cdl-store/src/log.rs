@@ -61,7 +61,7 @@ impl Log {
     }
 
     pub(crate) fn backend(&self) -> MutexGuard<'_, Box<dyn Backend>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.0)
     }
 
     pub(crate) fn backend_mut(&mut self) -> &dyn Backend {

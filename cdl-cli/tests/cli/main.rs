@@ -3,6 +3,9 @@
 mod authoring;
 mod check;
 #[cfg(unix)]
+#[path = "../../../cdl-store/tests/store/postgres/cluster.rs"]
+mod cluster;
+#[cfg(unix)]
 mod command_source;
 mod credentials;
 mod diff;

@@ -1,8 +1,8 @@
 //! A NATS server's address, and the sink's connection to it.
 
 use async_nats::{Client, ConnectOptions, Event};
-use tokio_util::sync::CancellationToken;
 use cdl_net::tls;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::address::{self, Login};

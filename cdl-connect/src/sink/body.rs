@@ -6,7 +6,7 @@ use cdl_eval::outbox::{Entry, Form, SinkError};
 use cdl_expr::{Environment, ErrorKind, Program, Schema, Type, Value};
 
 /// A value whose strings may hold `{{ }}` tags over an event's members: `seq`, `id`, `capture`,
-/// `type`, `key`, `occurred`, `tags` and `data`. It is sent as JSON, so data stays data.
+/// `shard`, `type`, `key`, `occurred`, `tags` and `data`. It is sent as JSON, so data stays data.
 ///
 /// A string that is exactly one tag keeps that value's type. In any other, null prints as nothing.
 ///
@@ -29,6 +29,7 @@ impl Body {
             .field("seq", Type::Int)
             .field("id", Type::String)
             .field("capture", Type::String)
+            .field("shard", Type::Int)
             .field("type", Type::String)
             .field("key", Type::String)
             .field("occurred", Type::Timestamp)
@@ -61,6 +62,7 @@ fn member(event: &Entry<'_>, name: &str) -> Result<Value, SinkError> {
         "seq" => Value::from(event.seq().cast_signed()),
         "id" => event.id().map_or(Value::Null, |id| id.to_string().into()),
         "capture" => event.capture().into(),
+        "shard" => Value::from(i64::from(event.shard().unwrap_or(0))),
         "type" => event.name().into(),
         "key" => event.key().into(),
         "occurred" => Value::Timestamp(event.occurred()),

@@ -25,6 +25,11 @@ impl EventId {
         EventId(uuid::Builder::from_custom_bytes(bytes).into_uuid())
     }
 
+    /// Its bits. `EventId::new(bits, 0)` gives it back.
+    pub fn as_u128(self) -> u128 {
+        self.0.as_u128()
+    }
+
     /// Whether it displays as `text`.
     pub fn is_spelt(self, text: &[u8]) -> bool {
         self.0
@@ -97,6 +102,7 @@ impl Form {
 pub struct Entry<'a> {
     seq: u64,
     id: Option<EventId>,
+    shard: Option<u32>,
     occurred: Timestamp,
     capture: &'a str,
     name: &'a str,
@@ -112,6 +118,7 @@ impl<'a> Entry<'a> {
         Entry {
             seq,
             id: None,
+            shard: None,
             occurred: event.occurred(),
             capture: event.capture(),
             name: event.name(),
@@ -128,6 +135,7 @@ impl<'a> Entry<'a> {
         Entry {
             seq,
             id,
+            shard: None,
             occurred,
             capture,
             name,
@@ -135,6 +143,13 @@ impl<'a> Entry<'a> {
             tags,
             data,
         }
+    }
+
+    /// Says which shard's log holds it.
+    #[inline]
+    #[must_use]
+    pub fn in_shard(self, shard: Option<u32>) -> Self {
+        Entry { shard, ..self }
     }
 
     /// The capture, the type, the key, the tags and the data.
@@ -151,6 +166,11 @@ impl<'a> Entry<'a> {
     /// Its identity. Only an event that was never stored, as in a dry run, has none.
     pub fn id(&self) -> Option<EventId> {
         self.id
+    }
+
+    /// Where a capture is split into shards, the one in which its [`seq`](Self::seq) counts.
+    pub fn shard(&self) -> Option<u32> {
+        self.shard
     }
 
     /// The name of the capture that made it.
@@ -183,12 +203,14 @@ impl<'a> Entry<'a> {
         self.data
     }
 
-    /// Appends one JSON object: `seq`, `id`, `capture`, `type`, `key`, `occurred`, `tags`, `data`.
+    /// Appends one JSON object: `seq`, `id`, `capture`, any `shard`, `type`, `key`, `occurred`,
+    /// `tags`, `data`.
     pub fn write_json(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(Form::Json.opening());
         out.extend_from_slice(itoa::Buffer::new().format(self.seq).as_bytes());
         self.write_id(out);
         write_text(out, r#","capture":"#, self.capture);
+        self.write_shard(out);
         write_text(out, r#","type":"#, self.name);
         write_text(out, r#","key":"#, self.key);
         write_time(out, r#","occurred":"#, self.occurred);
@@ -201,7 +223,7 @@ impl<'a> Entry<'a> {
     ///
     /// The `source` is `/cdl/` and the capture's name, and the `subject` is the key, with control
     /// characters percent-encoded. Attributes cannot be lists, so `tags` is a string that holds
-    /// one. `sequence` has 20 digits.
+    /// one. `sequence` has 20 digits, and counts within any `shard`.
     pub fn write_cloudevent(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(Form::CloudEvents.opening());
         self.write_id(out);
@@ -218,6 +240,7 @@ impl<'a> Entry<'a> {
         out.extend_from_slice(&[b'0'; 20][digits.len()..]);
         out.extend_from_slice(digits.as_bytes());
         write_text(out, r#"","tags":"#, &attribute(self.tags, json_escape));
+        self.write_shard(out);
         self.write_data(out);
     }
 
@@ -226,6 +249,13 @@ impl<'a> Entry<'a> {
             out.extend_from_slice(br#","id":""#);
             id.write(out);
             out.push(b'"');
+        }
+    }
+
+    fn write_shard(&self, out: &mut Vec<u8>) {
+        if let Some(shard) = self.shard {
+            out.extend_from_slice(br#","shard":"#);
+            out.extend_from_slice(itoa::Buffer::new().format(shard).as_bytes());
         }
     }
 

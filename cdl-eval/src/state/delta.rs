@@ -32,6 +32,31 @@ impl Delta {
         }
     }
 
+    /// A part of the state that has `head`, for a store that copies it. The first part goes into
+    /// a state with no head, and any other into one that has this.
+    #[doc(hidden)]
+    pub fn copied(
+        is_first: bool,
+        head: &str,
+        items: &[(ItemId, Vec<u8>)],
+        versions: Vec<(String, String)>,
+        index_block: Option<Vec<u8>>,
+    ) -> Result<Delta, Error> {
+        let write = |(id, record): &(ItemId, Vec<u8>)| {
+            Record::decode(record).map(|_| ItemWrite {
+                id: *id,
+                is_new: true,
+                record: record[..].into(),
+            })
+        };
+        Ok(Delta {
+            writes: items.iter().map(write).collect::<Result<_, _>>()?,
+            versions,
+            index_block,
+            ..Delta::new((!is_first).then(|| head.to_owned()), head.to_owned())
+        })
+    }
+
     /// Refuses this delta unless `current`, the state's head now, is the one it was made from.
     pub fn check(&self, current: Option<&str>) -> Result<(), Error> {
         if self.base.as_deref() == current {

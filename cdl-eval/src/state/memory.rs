@@ -48,6 +48,11 @@ impl MemoryState {
         self.records.is_empty()
     }
 
+    /// The key and the text of every [version](State::version), in any order.
+    pub fn all_versions(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.versions.iter().map(|(key, text)| (&**key, &**text))
+    }
+
     /// Moves the state on. Call it once the observation's events are safe.
     ///
     /// A delta that was made from another generation of the state is refused, and changes nothing.

@@ -42,6 +42,8 @@ pub(super) const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 pub(super) struct Keywords {
     values: BTreeMap<&'static str, String>,
     home: Option<PathBuf>,
+    /// The URL as it was written, without its password.
+    pub(super) shown: String,
 }
 
 impl Keywords {
@@ -52,8 +54,7 @@ impl Keywords {
         let (authority, database) = url.split_once('/').unwrap_or((url, ""));
         let (login, servers) = authority.rsplit_once('@').unwrap_or(("", authority));
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
-        let servers = servers.split(',').map(host_and_port);
-        let (hosts, ports): (Vec<_>, Vec<_>) = servers.unzip();
+        let (hosts, ports): (Vec<_>, Vec<_>) = servers.split(',').map(host_and_port).unzip();
         let is_port = |port: &&str| port.is_empty() || port.parse::<u16>().is_ok();
         if database.contains('@') || !ports.iter().all(is_port) {
             return Err(format!(
@@ -80,6 +81,16 @@ impl Keywords {
             keywords.set(name, value)?;
         }
         keywords.config()?;
+        let is_shown = |it: &&str| !it.is_empty() && !it.starts_with("password=");
+        let query = query
+            .split('&')
+            .filter(is_shown)
+            .collect::<Vec<_>>()
+            .join("&");
+        let mark = |part: &str, mark| if part.is_empty() { "" } else { mark };
+        let (at, slash, question) = (mark(user, "@"), mark(database, "/"), mark(&query, "?"));
+        keywords.shown =
+            format!("postgres://{user}{at}{servers}{slash}{database}{question}{query}");
         Ok(keywords)
     }
 
@@ -206,6 +217,9 @@ mod tests {
     fn a_password_is_taken_whole_or_not_quoted() {
         let config = completed(r"ann:a@b:'\ #%2F@db", &[]).unwrap().config();
         assert_eq!(config.unwrap().get_password(), Some(&br"a@b:'\ #/"[..]));
+        let shown = |url| Keywords::of_url(url).unwrap().shown;
+        assert_eq!(shown("a:hunter2@x@db:1/erp"), "postgres://a@db:1/erp");
+        assert_eq!(shown("db?password=hunter2&user=a"), "postgres://db?user=a");
         for url in [
             "a:hunter2/@db",
             "a:1/hunter2@db",

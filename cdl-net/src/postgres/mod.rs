@@ -33,9 +33,14 @@ impl Server {
         url.0.completed(|name| std::env::var(name).ok()).map(Server)
     }
 
-    /// Its URL, without the login and the options.
+    /// Its hosts, its ports and its database, wherever they came from.
     pub fn address(&self) -> String {
         self.0.address()
+    }
+
+    /// Its URL as it was written, without the password.
+    pub fn url(&self) -> &str {
+        &self.0.shown
     }
 
     /// Passwords and certificates are read from their files each time, since they get renewed.

@@ -17,6 +17,7 @@ pub struct Batch {
 #[derive(Debug, Clone)]
 struct Kept {
     id: Option<EventId>,
+    shard: Option<u32>,
     occurred: Timestamp,
     /// Where its texts start, and the last of them ends.
     bounds: [usize; 6],
@@ -50,6 +51,7 @@ impl Batch {
         }
         self.events.push(Kept {
             id: event.id(),
+            shard: event.shard(),
             occurred: event.occurred(),
             bounds,
         });
@@ -65,7 +67,7 @@ impl Batch {
         self.events.iter().zip(self.after..).map(|(event, before)| {
             let texts =
                 std::array::from_fn(|at| &self.text[event.bounds[at]..event.bounds[at + 1]]);
-            Entry::stored(before + 1, event.id, event.occurred, texts)
+            Entry::stored(before + 1, event.id, event.occurred, texts).in_shard(event.shard)
         })
     }
 

@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use cdl_eval::outbox::{Entry, EventId};
 use cdl_eval::{Event, ItemId, MemoryState, State, StateError};
 use cdl_time::Timestamp;
 
-use super::{Backend, Batch, Captured, Delivered, Lease, Notice, Part, Reader, Writer};
-use crate::{BadMessage, Error};
+use super::{
+    Backend, Batch, Captured, Delivered, EachVersions, Lease, Notice, Part, Reader, Writer,
+};
+use crate::{BadMessage, Error, lock};
 
 /// A state in memory. A clone is another connection to the same one, and every clone has the lease.
 #[derive(Debug, Clone)]
@@ -30,14 +32,11 @@ struct Contents {
     bad_messages: Arc<VecDeque<BadMessage>>,
     pruned_bad_messages: u64,
     announced: Weak<Announced>,
+    is_dry_run: bool,
 }
 
 #[derive(Debug, Default)]
 struct Announced(Mutex<Notice>);
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl Default for Memory {
     fn default() -> Self {
@@ -50,6 +49,16 @@ impl Default for Memory {
             contents: Arc::new(Mutex::new(contents)),
             lease,
         }
+    }
+}
+
+impl Memory {
+    /// Its events are never stored, so they have no ids.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn for_dry_run() -> Self {
+        let memory = Memory::default();
+        lock(&memory.contents).is_dry_run = true;
+        memory
     }
 }
 
@@ -127,12 +136,17 @@ impl Reader for Contents {
             let entry = Entry::new(event, batch.last_seq() + 1);
             batch.push(Entry::stored(
                 entry.seq(),
-                Some(*id),
+                (!self.is_dry_run).then_some(*id),
                 entry.occurred(),
                 entry.texts(),
             ));
         }
         Ok(())
+    }
+
+    fn all_versions(&self, each: &mut EachVersions<'_>) -> Result<(), Error> {
+        let versions = self.known.all_versions();
+        each((versions.map(|(key, text)| (key.to_owned(), text.to_owned()))).collect())
     }
 
     fn inputs(&self) -> Result<Vec<u64>, Error> {

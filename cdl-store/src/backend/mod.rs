@@ -35,6 +35,12 @@ pub trait Backend: Debug + Send + Sync {
     /// The right to capture into the state, if this connection has it.
     fn lease(&self) -> Option<Arc<dyn Lease>>;
 
+    /// Whether the state is on another machine. Updates are then [fetched for](Reader::prefetch)
+    /// together, and a sink is not sent again what it lacks, since another worker's may have it.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Asks this connection, and those made from it, to keep little between transactions.
     fn be_frugal(&mut self) {}
 
@@ -45,9 +51,13 @@ pub trait Backend: Debug + Send + Sync {
 }
 
 /// The right of one run to capture into a state. It ends when it is dropped or its process dies.
+/// If it can end sooner, each writer must then fail with [`LeaseLost`](crate::ErrorKind::LeaseLost).
 pub trait Lease: Debug + Send + Sync {
     /// Changes what [`Reader::notice`] tells others. It should work when nothing else can be written.
     fn announce(&self, change: &mut dyn FnMut(&mut Notice)) -> Result<(), Error>;
+
+    /// Has `wake` called when events may have been logged without the lease. It does not block.
+    fn on_events_of_others(&self, _wake: Box<dyn Fn() + Send + Sync>) {}
 }
 
 /// One moment of a state. As a [`State`], it gives the known items.
@@ -74,6 +84,14 @@ pub trait Reader: State + Send {
         Ok(batch.entries().next().and_then(|event| event.id()))
     }
 
+    /// Says that the items and the versions under these keys will be asked for, one by one.
+    fn prefetch(&self, _keys: &[String]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Calls `each` with the key and the text of every version, some at a time.
+    fn all_versions(&self, each: &mut EachVersions<'_>) -> Result<(), Error>;
+
     /// The marks that were [added](Writer::add_inputs), oldest first.
     fn inputs(&self) -> Result<Vec<u64>, Error>;
 
@@ -86,6 +104,9 @@ pub trait Reader: State + Send {
     /// Reads everything, to find damage.
     fn verify(&self) -> Result<(), Error>;
 }
+
+/// What [`Reader::all_versions`] calls.
+pub type EachVersions<'a> = dyn FnMut(Vec<(String, String)>) -> Result<(), Error> + 'a;
 
 /// A transaction. Dropping it, or a kill, undoes all that it did.
 pub trait Writer {
@@ -117,6 +138,7 @@ pub trait Writer {
     /// says how many went.
     fn delete_bad_messages(&mut self, time: Timestamp) -> Result<u64, Error>;
 
-    /// Returns once all of it is durable.
+    /// Returns once all of it is durable. After any error but [`InDoubt`](crate::ErrorKind::InDoubt),
+    /// none of it is.
     fn commit(self: Box<Self>) -> Result<(), Error>;
 }

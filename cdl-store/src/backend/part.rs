@@ -1,7 +1,7 @@
 //! What a commit stores at a time.
 
 use cdl_eval::outbox::{Entry, EventId};
-use cdl_eval::{Delta, Event, ItemId};
+use cdl_eval::{Delta, Event, ItemId, ItemWrite};
 
 /// Some deltas, each of which follows the one before, and their events.
 #[derive(Debug)]
@@ -31,11 +31,11 @@ impl Part {
         })
     }
 
-    /// The last record of each item that changes, by id. `None` is a removal.
-    pub fn records(&self) -> Vec<(ItemId, Option<&[u8]>)> {
+    /// The last write of each item that changes, by id. `None` is a removal.
+    pub fn writes(&self) -> Vec<(ItemId, Option<&ItemWrite>)> {
         latest(self.deltas.iter().flat_map(|delta| {
             let removed = delta.removals().iter().map(|it| (it.id(), None));
-            removed.chain(delta.writes().iter().map(|it| (it.id(), Some(it.record()))))
+            removed.chain(delta.writes().iter().map(|it| (it.id(), Some(it))))
         }))
     }
 

@@ -120,13 +120,20 @@ impl Directory {
         Ok(())
     }
 
-    /// Reads every block.
-    pub(super) fn verify(&self, db: &Connection) -> Result<(), Error> {
+    /// Calls `each` with every key and its value.
+    pub(super) fn scan(
+        &self,
+        db: &Connection,
+        mut each: impl FnMut(&[u8], &[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let mut block = self.block_of(db, &[])?;
-        while !block.end.is_empty() {
+        loop {
+            (block.pairs()?.into_iter()).try_for_each(|(key, value)| each(key, value))?;
+            if block.end.is_empty() {
+                return Ok(());
+            }
             block = self.block_of(db, &block.end)?;
         }
-        Ok(())
     }
 
     fn block_of(&self, db: &Connection, key: &[u8]) -> Result<Block, Error> {

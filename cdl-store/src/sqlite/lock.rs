@@ -6,7 +6,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
@@ -139,7 +139,7 @@ impl RunLock {
 impl Lease for RunLock {
     /// It writes only if `change` changes something.
     fn announce(&self, change: &mut dyn FnMut(&mut Notice)) -> Result<(), Error> {
-        let mut told = self.notice.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut told = crate::lock(&self.notice);
         let mut notice = told.clone();
         change(&mut notice);
         if notice != *told {

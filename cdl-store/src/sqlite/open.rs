@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -147,9 +147,7 @@ impl Database {
 
     /// The threads of an observation take turns with it.
     pub(super) fn sql(&self) -> MutexGuard<'_, Connection> {
-        self.connection
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.connection)
     }
 
     /// Runs a statement that has no parameters and gives no rows.

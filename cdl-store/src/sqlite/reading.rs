@@ -1,7 +1,7 @@
 //! One moment of the file.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use cdl_eval::outbox::EventId;
 use cdl_eval::{ItemId, State, StateError};
@@ -11,7 +11,7 @@ use super::bytes::malformed;
 use super::directory::{KEYS, VERSIONS, decode_id};
 use super::items::Fetched;
 use super::{Database, bad_messages, documents, events, index, inputs, places, schema};
-use crate::backend::{Batch, Captured, Delivered, Notice, Reader};
+use crate::backend::{Batch, Captured, Delivered, EachVersions, Notice, Reader};
 use crate::{BadMessage, Error};
 
 /// An SQLite transaction, which is rolled back unless something commits it.
@@ -90,9 +90,12 @@ impl State for Reading<'_> {
     }
 
     fn versions(&self, keys: &[&str]) -> Result<Vec<Option<String>>, StateError> {
-        let text = |value: &[u8]| String::from_utf8(value.to_vec()).map_err(|_| malformed());
         Ok(VERSIONS.get_all(&self.db(), keys, text)?)
     }
+}
+
+fn text(bytes: &[u8]) -> Result<String, super::error::Error> {
+    String::from_utf8(bytes.to_vec()).map_err(|_| malformed())
 }
 
 impl Reader for Reading<'_> {
@@ -119,11 +122,21 @@ impl Reader for Reading<'_> {
     }
 
     fn event_id(&self, seq: u64) -> Result<Option<EventId>, Error> {
-        let mut ids = self
-            .event_ids
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut ids = crate::lock(&self.event_ids);
         Ok(Some(ids.get(&self.db(), seq)?))
+    }
+
+    fn all_versions(&self, each: &mut EachVersions<'_>) -> Result<(), Error> {
+        const AT_A_TIME: usize = 4096;
+        let mut some = Vec::new();
+        VERSIONS.scan(&self.db(), |key, value| {
+            some.push((text(key)?, text(value)?));
+            if some.len() == AT_A_TIME {
+                each(std::mem::take(&mut some))?;
+            }
+            Ok(())
+        })?;
+        each(some)
     }
 
     fn inputs(&self) -> Result<Vec<u64>, Error> {

@@ -117,6 +117,6 @@ pub(super) fn verify(db: &Connection) -> Result<(), Error> {
         events::fill(db, &mut batch, captured.last_seq, false)?;
         seq = batch.last_seq();
     }
-    KEYS.verify(db)?;
-    VERSIONS.verify(db)
+    KEYS.scan(db, |_, _| Ok(()))?;
+    VERSIONS.scan(db, |_, _| Ok(()))
 }

@@ -1,5 +1,6 @@
 //! One commit to the file.
 
+use cdl_eval::ItemWrite;
 use cdl_time::Timestamp;
 
 use super::directory::VERSIONS;
@@ -49,7 +50,9 @@ impl Writer for Writing<'_> {
             }
         };
         events::append(db, &part, || {
-            let records = part.records();
+            let records: Vec<_> = (part.writes().into_iter())
+                .map(|(id, write)| (id, write.map(ItemWrite::record)))
+                .collect();
             self.size += records.len() + part.events.len();
             items.apply(db, &records)?;
             for delta in &part.deltas {

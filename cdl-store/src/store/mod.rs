@@ -1,5 +1,6 @@
 //! Capturing into a state.
 
+mod commit;
 mod live_run;
 mod parts;
 mod pending;
@@ -85,7 +86,7 @@ impl Store {
         Store::new(Memory::default())
     }
 
-    /// A state in any database. The connection must have the lease.
+    /// A state in any database. Only with the lease can it deliver.
     pub fn new(backend: impl Backend + 'static) -> Store {
         Store(Log::new(backend))
     }
@@ -139,7 +140,29 @@ impl Store {
 
     /// Starts to gather snapshots, updates and notes for one commit.
     pub fn begin(&mut self) -> Transaction<'_> {
-        Transaction::new(self.0.backend_mut())
+        Transaction::new(self.0.backend_mut(), None)
+    }
+
+    /// Commits all that `fill` adds, while every other writer waits. So it is never
+    /// [stale](Error::is_stale), as a commit to a state that workers share may be.
+    pub fn commit_alone<T>(
+        &mut self,
+        fill: impl FnOnce(&mut Transaction<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let backend = self.0.backend_mut();
+        let writer = backend.write()?;
+        let mut transaction = Transaction::new(backend, Some(writer.reader()));
+        let filled = fill(&mut transaction)?;
+        transaction.finish().store(|| Ok(writer))?;
+        Ok(filled)
+    }
+
+    /// Has `wake` called when others may have logged events, which this store's deliveries should
+    /// then send. It must not block.
+    pub fn on_events_of_others(&self, wake: impl Fn() + Send + Sync + 'static) {
+        if let Some(lease) = self.0.lease() {
+            lease.on_events_of_others(Box::new(wake));
+        }
     }
 
     /// Shows what a snapshot would do, and changes nothing. [`Transaction::accept`] takes it.

@@ -1,20 +1,17 @@
 //! Several changes under one commit.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use cdl_eval::{Context, Event, Observation, Plan, Snapshot, Staged, Update};
 use cdl_time::Timestamp;
 
-use super::parts::Parts;
+use super::commit::{Changes, Commit, Verdict};
 use super::pending::Pending;
 use super::spool::Spool;
 use super::view::View;
-use crate::backend::{Backend, Captured, Reader, Writer};
+use crate::backend::{Backend, Reader};
 use crate::{BadMessage, Error, Gap, GoodSnapshot, Outcome, Refusal};
 
-/// How many gaps the status shows.
-const KEPT_GAPS: usize = 5;
 /// How many held items the status lists.
 const LISTED_HELD: usize = 10;
 
@@ -45,6 +42,8 @@ pub struct Transaction<'a> {
     backend: &'a dyn Backend,
     /// All the observations share one, since starting one costs system calls.
     reader: Option<Box<dyn Reader + 'a>>,
+    /// That of a writer which has begun already. It stands in for a reader of our own.
+    lent_reader: Option<&'a dyn Reader>,
     pending: Pending,
     events: Vec<Event>,
     /// A snapshot that follows all that is pending.
@@ -52,33 +51,12 @@ pub struct Transaction<'a> {
     changes: Changes,
 }
 
-/// All that a transaction stores besides its deltas and events.
-#[derive(Debug, Default)]
-struct Changes {
-    verdicts: Vec<Verdict>,
-    last_update: Option<Timestamp>,
-    notes: BTreeMap<String, Option<String>>,
-    bad_messages: Vec<BadMessage>,
-    gaps: Vec<Gap>,
-    /// A snapshot that was added could not be read back, so its notes must not be stored.
-    is_spoilt: bool,
-    clears_inputs: bool,
-    inputs: Vec<u64>,
-}
-
-/// What became of a snapshot.
-#[derive(Debug)]
-enum Verdict {
-    Good(GoodSnapshot),
-    Unchanged(Timestamp),
-    Refused(Refusal),
-}
-
 impl<'a> Transaction<'a> {
-    pub(super) fn new(backend: &'a dyn Backend) -> Self {
+    pub(super) fn new(backend: &'a dyn Backend, lent_reader: Option<&'a dyn Reader>) -> Self {
         Transaction {
             backend,
             reader: None,
+            lent_reader,
             pending: Pending::default(),
             events: Vec::new(),
             staged: None,
@@ -97,22 +75,40 @@ impl<'a> Transaction<'a> {
                 }
             }
         }
-        let stored = match &mut self.reader {
-            Some(reader) => reader,
-            none => none.insert(self.backend.read()?),
+        let stored = match (self.lent_reader, &mut self.reader) {
+            (Some(lent), _) => lent,
+            (None, Some(reader)) => &**reader,
+            (None, none) => &**none.insert(self.backend.read()?),
         };
         Ok(View {
-            stored: &**stored,
+            stored,
             pending: &self.pending,
         })
     }
 
     fn head(&mut self) -> Result<Option<String>, Error> {
-        self.view()?;
-        match (self.pending.head(), &self.reader) {
-            (None, Some(stored)) => Ok(stored.captured()?.head),
-            (head, _) => Ok(head.map(str::to_owned)),
+        let View { stored, pending } = self.view()?;
+        match pending.head() {
+            Some(head) => Ok(Some(head.to_owned())),
+            None => Ok(stored.captured()?.head),
         }
+    }
+
+    /// Says which updates are about to be added, so that a state on another machine can fetch what
+    /// they need at once.
+    pub fn prepare_for<'u>(
+        &mut self,
+        plan: &Plan,
+        updates: impl IntoIterator<Item = Update<'u>>,
+        context: &Context,
+    ) -> Result<(), Error> {
+        if !self.backend.is_remote() {
+            return Ok(());
+        }
+        // What is wrong with an update is found when it is added.
+        let needs = (updates.into_iter()).filter_map(|update| plan.needs(update, context).ok());
+        let keys: Vec<String> = needs.flat_map(|needs| needs.keys).collect();
+        self.view()?.stored.prefetch(&keys)
     }
 
     /// Adds a snapshot. A refusal is recorded for the status, so commit either way.
@@ -287,91 +283,23 @@ impl<'a> Transaction<'a> {
 
     /// Stores everything, or else nothing, and returns once it is on disk.
     pub fn commit(self) -> Result<(), Error> {
-        let Transaction {
-            backend,
-            reader,
-            pending,
-            events,
-            staged,
-            changes,
-        } = self;
-        drop(reader);
-        if changes.is_spoilt {
-            return Err(Error::storage(
-                "a snapshot's staged changes could not be read back",
-            ));
+        let backend = self.backend;
+        self.finish().store(|| backend.write())
+    }
+
+    /// Ends its reading.
+    pub(super) fn finish(self) -> Commit {
+        Commit {
+            pending: self.pending,
+            events: self.events,
+            staged: self.staged,
+            changes: self.changes,
         }
-        if pending.head().is_none() && staged.is_none() && changes.is_empty() {
-            return Ok(());
-        }
-        let mut writer = backend.write()?;
-        let mut captured = writer.reader().captured()?;
-        let mut parts = Parts::new(&mut *writer, &mut captured)?;
-        parts.store((pending.into_deltas(), events))?;
-        if let Some(staged) = staged {
-            parts.store_staged(staged)?;
-        }
-        changes.write(&mut *writer, captured)?;
-        writer.commit()
     }
 }
 
 impl fmt::Debug for Transaction<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Transaction").finish_non_exhaustive()
-    }
-}
-
-impl Changes {
-    fn is_empty(&self) -> bool {
-        self.verdicts.is_empty()
-            && self.notes.is_empty()
-            && self.bad_messages.is_empty()
-            && self.gaps.is_empty()
-            && self.inputs.is_empty()
-            && !self.clears_inputs
-    }
-
-    fn write(self, writer: &mut dyn Writer, mut captured: Captured) -> Result<(), Error> {
-        captured.last_update = self.last_update.or(captured.last_update);
-        for verdict in &self.verdicts {
-            captured.stands_refused = matches!(verdict, Verdict::Refused(_));
-            match verdict {
-                Verdict::Good(good) => captured.last_good = Some(good.clone()),
-                // What the last snapshot held is held still.
-                &Verdict::Unchanged(at) => {
-                    let (held, first_held) = captured
-                        .last_good
-                        .take()
-                        .map(|last| (last.held, last.first_held))
-                        .unwrap_or_default();
-                    captured.last_good = Some(GoodSnapshot {
-                        at,
-                        events: 0,
-                        held,
-                        first_held,
-                    });
-                }
-                Verdict::Refused(refusal) => captured.last_refusal = Some(refusal.clone()),
-            }
-        }
-        for (name, value) in &self.notes {
-            match value {
-                Some(value) => captured.notes.insert(name.clone(), value.clone()),
-                None => captured.notes.remove(name),
-            };
-        }
-        for message in self.bad_messages {
-            writer.add_bad_message(message)?;
-        }
-        if self.clears_inputs {
-            writer.clear_inputs()?;
-        }
-        writer.add_inputs(&self.inputs)?;
-        captured.gaps.extend_from_slice(&self.gaps);
-        captured
-            .gaps
-            .drain(..captured.gaps.len().saturating_sub(KEPT_GAPS));
-        writer.save_captured(captured)
     }
 }

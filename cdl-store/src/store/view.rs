@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use cdl_eval::{ItemId, State, StateError};
 
 use super::pending::Pending;
+use crate::backend::Reader;
 
 pub(super) struct View<'a> {
-    pub(super) stored: &'a dyn State,
+    pub(super) stored: &'a dyn Reader,
     pub(super) pending: &'a Pending,
 }
 

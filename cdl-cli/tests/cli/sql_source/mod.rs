@@ -1,8 +1,6 @@
 //! `source sql`.
 
 #[cfg(unix)]
-mod cluster;
-#[cfg(unix)]
 mod postgres;
 mod sqlite;
 

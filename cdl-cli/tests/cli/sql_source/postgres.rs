@@ -1,8 +1,8 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use super::cluster::{Cluster, PASSWORD};
 use super::{ONCE, rows, write_capture};
+use crate::cluster::{Cluster, PASSWORD};
 use crate::live::assert_nowhere;
 use crate::live::loopback::wait_until;
 use crate::sandbox::{Outcome, Sandbox};

@@ -1,5 +1,6 @@
 //! What every store must do. A new backend implements [`Subject`], and adds a line at the end.
 
+mod copy;
 mod delivery;
 mod large;
 mod model;
@@ -9,7 +10,7 @@ use cdl_store::{Log, Store};
 use crate::support::Folder;
 
 /// One state, which outlives the stores that are opened on it.
-trait Subject {
+pub(crate) trait Subject {
     fn new() -> Self;
 
     /// Opens it for a run. Any earlier store has been dropped.
@@ -47,8 +48,9 @@ impl Subject for cdl_store::backend::Memory {
 }
 
 macro_rules! suite {
-    ($name:ident: $subject:ty) => {
-        suite!($name: $subject:
+    ($(#[$mark:meta])? $name:ident: $subject:ty) => {
+        suite!([$($mark)?] $name: $subject:
+            copy::a_copy_goes_on_as_the_original_would,
             delivery::a_failed_sink_goes_on_where_it_stopped,
             delivery::only_the_event_that_a_sink_is_stuck_on_can_be_skipped,
             delivery::capturing_does_not_wait_for_a_sink,
@@ -59,19 +61,28 @@ macro_rules! suite {
             large::notes_and_inputs_commit_or_vanish_with_their_transaction,
             model::any_history_gives_the_events_of_the_state_in_memory,
             model::an_observation_of_an_older_state_is_not_accepted,
+            model::keys_may_be_long_or_hold_a_nul,
             model::a_refusal_stands_until_a_good_snapshot,
             model::bad_messages_are_kept_until_they_are_pruned,
         );
     };
-    ($name:ident: $subject:ty: $($module:ident::$test:ident,)*) => {
+    ($marks:tt $name:ident: $subject:ty: $($module:ident::$test:ident,)*) => {
         mod $name {
-            $(#[test]
-            fn $test() {
-                super::$module::$test::<$subject>();
-            })*
+            $(suite!($marks $subject: $module::$test);)*
+        }
+    };
+    ([$($mark:meta)?] $subject:ty: $module:ident::$test:ident) => {
+        #[test]
+        $(#[$mark])?
+        fn $test() {
+            super::$module::$test::<$subject>();
         }
     };
 }
 
 suite!(in_a_file: crate::support::Folder);
 suite!(in_memory: cdl_store::backend::Memory);
+#[cfg(all(unix, feature = "postgres"))]
+suite!(#[ignore = "needs PostgreSQL"] in_postgres: crate::postgres::Served<false>);
+#[cfg(all(unix, feature = "postgres"))]
+suite!(#[ignore = "needs PostgreSQL and PgBouncer"] through_a_pooler: crate::postgres::Served<true>);

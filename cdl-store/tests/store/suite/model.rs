@@ -152,3 +152,29 @@ pub(super) fn bad_messages_are_kept_until_they_are_pruned<S: Subject>() {
     assert_eq!(log.prune(day(2).occurred()).unwrap().bad_messages, 1);
     assert_eq!(bodies(), [b"{}"]);
 }
+
+pub(super) fn keys_may_be_long_or_hold_a_nul<S: Subject>() {
+    let long = crate::support::items((0..40).map(|id| (id, 1))).replace('"', "");
+    let keys = [
+        "a\0b".into(),
+        "a\u{fffd}b".into(),
+        format!("{long}1"),
+        format!("{long}2"),
+    ];
+    let state = S::new();
+    let mut store = state.store();
+    for (n, expected) in [(2, 1), (3, 1), (1, 0)] {
+        for key in &keys {
+            let item = serde_json::json!({"id": key, "n": [n, "\0"], "rev": n}).to_string();
+            let mut transaction = store.begin();
+            let outcome = transaction.update(&PLAN, Update::replace(&item), &day(1));
+            assert_eq!(outcome.unwrap().events, expected);
+            transaction.commit().unwrap();
+        }
+    }
+    let events = read(&state.log(), 4, |it| {
+        (it.key().to_owned(), it.data_json().to_owned())
+    });
+    let data = r#"{"now":[3,"\u0000"],"was":[2,"\u0000"]}"#;
+    assert!(events == keys.map(|key| (key, data.to_owned())));
+}

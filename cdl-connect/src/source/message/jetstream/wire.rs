@@ -8,6 +8,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cdl_net::tls;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{
@@ -19,7 +20,6 @@ use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsConnector;
-use cdl_net::tls;
 
 use crate::net::nats::Broker;
 

@@ -1,4 +1,5 @@
 //! A PostgreSQL server of a test's own, with TLS, a password and unhelpful settings.
+#![allow(dead_code, reason = "each suite uses a part")]
 
 use std::fs;
 use std::net::TcpListener;
@@ -8,7 +9,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-pub(super) const PASSWORD: &str = "hunter2";
+pub(crate) const PASSWORD: &str = "hunter2";
 
 const START: &str = r#"
     new="openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
@@ -24,17 +25,26 @@ const START: &str = r#"
     pg_ctl start --pgdata data --log log --wait
 "#;
 
-pub(super) struct Cluster {
+/// It gives each transaction the connection that has been idle longest, so seldom the same one.
+const START_POOLER: &str = r#"
+    printf '"ann" "%s"\n' "$PASSWORD" >users
+    printf '%s\n' '[databases]' "postgres = host=$PWD port=$PORT" '[pgbouncer]' 'pool_mode = transaction' \
+        'server_round_robin = 1' 'min_pool_size = 3' 'listen_addr = 127.0.0.1' "listen_port = $POOLER_PORT" \
+        'unix_socket_dir =' 'auth_type = plain' 'auth_file = users' 'logfile = pooler.log' 'pidfile = pooler.pid' >pooler.ini
+    /usr/sbin/pgbouncer --daemon --quiet pooler.ini
+    until pg_isready --quiet -h 127.0.0.1 -p $POOLER_PORT; do sleep 0.05; done
+"#;
+
+pub(crate) struct Cluster {
     folder: TempDir,
-    pub(super) port: u16,
+    pub(crate) port: u16,
 }
 
 impl Cluster {
-    pub(super) fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let folder = TempDir::new().unwrap();
         fs::set_permissions(&folder, PermissionsExt::from_mode(0o777)).unwrap();
-        let free = TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
-        let port = free.unwrap().port();
+        let port = free_port();
         let cluster = Cluster { folder, port };
         succeed(&mut cluster.shell(START));
         cluster.sql(&format!(
@@ -43,15 +53,32 @@ impl Cluster {
         cluster
     }
 
-    pub(super) fn path(&self, name: &str) -> PathBuf {
+    /// Crashes the server, and waits until it has recovered.
+    pub(crate) fn restart(&self) {
+        succeed(&mut self.shell("pg_ctl restart --pgdata data --log log --mode immediate --wait"));
+    }
+
+    /// Starts PgBouncer in transaction mode, and gives the URL through it.
+    pub(crate) fn start_pooler(&self) -> String {
+        let port = free_port();
+        let mut start = self.shell(START_POOLER);
+        succeed(
+            start
+                .env("POOLER_PORT", port.to_string())
+                .env("PASSWORD", PASSWORD),
+        );
+        url_at(port)
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
-    pub(super) fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("postgres://ann:{PASSWORD}@localhost:{}/postgres", self.port)
     }
 
-    pub(super) fn sql(&self, sql: &str) -> String {
+    pub(crate) fn sql(&self, sql: &str) -> String {
         let mut psql = self.shell(r#"psql -XAtq -h "$PWD" -p $PORT -U ann postgres -c "$SQL""#);
         succeed(psql.env("SQL", sql)).trim().to_owned()
     }
@@ -78,10 +105,19 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        _ = self
-            .shell("pg_ctl stop --pgdata data --mode immediate")
-            .output();
+        let stop = "! test -f pooler.pid || kill $(cat pooler.pid); pg_ctl stop --pgdata data --mode immediate";
+        _ = self.shell(stop).output();
     }
+}
+
+/// That of the server behind a pooler or a proxy on this port.
+pub(crate) fn url_at(port: u16) -> String {
+    format!("postgres://ann:{PASSWORD}@127.0.0.1:{port}/postgres?sslmode=disable")
+}
+
+fn free_port() -> u16 {
+    let free = TcpListener::bind("127.0.0.1:0").and_then(|it| it.local_addr());
+    free.unwrap().port()
 }
 
 fn succeed(command: &mut Command) -> String {
