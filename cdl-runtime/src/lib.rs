@@ -12,6 +12,10 @@ pub mod testing;
 pub use cdl_connect::{Body, FileSink, StreamSink};
 pub use cdl_eval::outbox::{Entry, EventId, Form, History, Sink, SinkError, Start};
 pub use cdl_eval::{Context, Plan, Snapshot, Timestamp, Update, parse_capture};
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+pub use cdl_store::Location;
+#[cfg(feature = "postgres")]
+pub use cdl_store::postgres;
 pub use cdl_store::{
     BadMessage, Batch, Delivery, Error, ErrorKind, Gap, GoodSnapshot, LiveRun, LiveStatus, Log,
     Outcome, Pruned, Refusal, SinkFailure, SinkStatus, Status, Store, Transaction, Trouble,

@@ -13,7 +13,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { state }: Args) -> Result {
-    let refusal = state.report(state.open()?.accept())?;
+    let state = state.one()?;
+    let refusal = state.report(state.log.accept())?;
     let text = format!("the next poll is forced, for {} alone", refusal.code);
     // There is nowhere left to say that standard error is closed.
     let _ = writeln!(io::stderr(), "{}", escape(&text));

@@ -35,24 +35,36 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result {
-    let (log, mut after) = (args.state.open()?, args.after);
+    // Each shard has numbers of its own.
+    let states = match args.after {
+        Some(_) => vec![args.state.one()?],
+        None => args.state.all()?,
+    };
+    let mut positions = vec![args.after; states.len()];
     let mut printer = Printer::new(args.output);
     let admits =
         |chosen: &[String], text: &str| chosen.is_empty() || chosen.iter().any(|it| it == text);
     let is_wanted =
         |event: &Entry<'_>| admits(&args.key, event.key()) && admits(&args.types, event.name());
     loop {
-        let batch = args.state.report(log.read(after.unwrap_or(0)))?;
-        let start = batch.last_seq() - batch.len() as u64;
-        if let Some(after) = after.filter(|&after| after < start) {
-            Report::warning(&format!("events {} to {start} have been pruned", after + 1)).print();
+        for (state, after) in states.iter().zip(&mut positions) {
+            loop {
+                let batch = state.report(state.log.read(after.unwrap_or(0)))?;
+                let start = batch.last_seq() - batch.len() as u64;
+                if let Some(first) = after.filter(|&it| it < start).map(|it| it + 1) {
+                    Report::warning(&format!("events {first} to {start} have been pruned")).print();
+                }
+                printer.print(batch.entries().filter(is_wanted))?;
+                *after = Some(batch.last_seq());
+                // A busy shard must not keep the others from being followed.
+                if batch.is_empty() || (args.follow && !batch.is_full()) {
+                    break;
+                }
+            }
         }
-        printer.print(batch.entries().filter(is_wanted))?;
-        after = Some(batch.last_seq());
-        match (batch.is_empty(), args.follow) {
-            (true, false) => return Ok(()),
-            (true, true) => thread::sleep(GLANCE),
-            (false, _) => {}
+        if !args.follow {
+            return Ok(());
         }
+        thread::sleep(GLANCE);
     }
 }

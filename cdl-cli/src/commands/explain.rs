@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use cdl_eval::{Explanation, ItemFate, MemoryState, Plan, Timestamp};
-use cdl_runtime::Log;
+use cdl_runtime::Location;
+use cdl_runtime::config::Config;
 
 use crate::capture_file::CaptureFile;
 use crate::config_file::{self, ConfigFlag};
@@ -23,8 +24,8 @@ pub(crate) struct Args {
     /// The item's key, as its events spell it
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     key: String,
-    /// The state file, for one snapshot [default: that of `cdl run`]
-    #[arg(long, value_name = "FILE")]
+    /// The state file or postgres:// URL, for one snapshot [default: that of `cdl run`]
+    #[arg(long, value_name = "STATE")]
     state: Option<PathBuf>,
     /// When the new snapshot was taken [default: now]
     #[arg(long, value_name = "TIMESTAMP")]
@@ -43,15 +44,15 @@ pub(crate) struct Args {
 
 pub(crate) fn run(mut args: Args) -> Result {
     let file = CaptureFile::load(&args.file)?;
-    let of_config = args.configure(&file)?;
+    let config = args.configure(&file)?;
     let (plan, at) = (
         args.flags.plan(&file)?,
         args.at.map_or_else(observing::now, Ok)?,
     );
-    let explanation = match (&args.snapshots[..], args.state.clone()) {
-        ([new], path) => {
-            let beside = || state::beside(&args.file, &file, &plan);
-            args.against_state(&plan, &path.or(of_config).map_or_else(beside, Ok)?, new, at)?
+    let explanation = match (&args.snapshots[..], args.state.as_deref()) {
+        ([new], flag) => {
+            let state = state::of_run(flag, config.as_ref(), (&args.file, &file), &plan)?;
+            args.against_state(&plan, &state, new, at)?
         }
         ([old, new], None) => args.between(&plan, old, new, at)?,
         _ => return Err(Failure::Usage("--state goes with one snapshot".into())),
@@ -66,14 +67,14 @@ pub(crate) fn run(mut args: Args) -> Result {
 }
 
 impl Args {
-    /// Applies a `cdl.toml` that covers the capture, as `run` does, and gives the state that it names.
-    fn configure(&mut self, file: &CaptureFile) -> Result<Option<PathBuf>> {
+    /// Applies a `cdl.toml` that covers the capture, as `run` does, and gives it.
+    fn configure(&mut self, file: &CaptureFile) -> Result<Option<Config>> {
         match self.config_flag.find()? {
             Some(config) if config_file::report(config.covers(&self.file))? => {
                 let capture = self.flags.capture(file)?;
                 self.flags
                     .fall_back_on(&config_file::report(config.overrides(capture))?);
-                Ok(config.state_of(capture.name.as_str()))
+                Ok(Some(config))
             }
             _ => Ok(None),
         }
@@ -94,7 +95,7 @@ impl Args {
     fn against_state(
         &self,
         plan: &Plan,
-        path: &Path,
+        state: &Location,
         new: &Path,
         at: Timestamp,
     ) -> Result<Explanation> {
@@ -102,12 +103,13 @@ impl Args {
             self.flags.context(plan, at)?,
             observing::open(new)?.force(self.force),
         );
-        let explained =
-            Log::open(path).and_then(|log| log.explain(plan, snapshot, &self.key, &context));
+        let explained = state
+            .log()
+            .and_then(|log| log.explain(plan, snapshot, &self.key, &context));
         explained.map_err(
             |error| match error.eval().filter(|error| error.is_refusal()) {
                 Some(refusal) => observing::refused(new, refusal),
-                None => state::failed(path, &error),
+                None => state::failed(Some(state), &error),
             },
         )
     }

@@ -13,5 +13,5 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { state, sink }: Args) -> Result {
-    state.report(state.open()?.forget(&sink))
+    (state.all()?.iter()).try_for_each(|state| state.report(state.log.forget(&sink)))
 }

@@ -3,6 +3,7 @@
 mod accept;
 mod check;
 mod completions;
+mod copy;
 mod diff;
 mod eval;
 mod events;
@@ -35,7 +36,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Print the events from each snapshot to the next, and keep nothing
     Diff(diff::Args),
-    /// Apply snapshots to a state file, and deliver the events
+    /// Apply snapshots to a state, and deliver the events
     Run(run::Args),
     /// Run every capture that a cdl.toml lists, in one process
     Serve(serve::Args),
@@ -51,6 +52,8 @@ pub(crate) enum Command {
     Skip(skip::Args),
     /// Stop keeping events for a sink that is no longer used
     Forget(forget::Args),
+    /// Copy a state between a file and a database, with its events and its sinks' positions
+    Copy(copy::Args),
     /// Print a first capture for a snapshot
     Init(init::Args),
     /// Parse and compile captures, and print every error and warning
@@ -87,6 +90,7 @@ impl Command {
             Command::Accept(args) => accept::run(args),
             Command::Skip(args) => skip::run(args),
             Command::Forget(args) => forget::run(args),
+            Command::Copy(args) => copy::run(args),
             Command::Init(args) => init::run(args),
             Command::Check(args) => check::run(args),
             Command::Explain(args) => explain::run(args),

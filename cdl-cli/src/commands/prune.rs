@@ -7,7 +7,7 @@ use cdl_expr::{Duration, Timestamp};
 
 use crate::failure::Result;
 use crate::report::escape;
-use crate::state::{self, StateArg, counted};
+use crate::state::{self, Opened, StateArg, counted};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,13 +33,20 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
 }
 
 pub(crate) fn run(Args { state, before }: Args) -> Result {
-    let pruned = state.report(state.open()?.prune(before))?;
+    (state.all()?.iter()).try_for_each(|state| prune(state, before))
+}
+
+fn prune(state: &Opened, before: Timestamp) -> Result {
+    let pruned = state.report(state.log.prune(before))?;
     let mut text = format!("pruned {}", counted(pruned.events, "event"));
+    if let Some(shard) = state.location.shard() {
+        text.insert_str(0, &format!("shard {shard}: "));
+    }
     if pruned.bad_messages > 0 {
         text += &format!(" and {}", counted(pruned.bad_messages, "bad message"));
     }
     if let Some(sink) = &pruned.kept_for {
-        let forget = state::command("forget", &state.path, &["--sink", sink]);
+        let forget = state::command("forget", &state.location, &["--sink", sink]);
         text += &format!("; the next are kept for the sink `{sink}`");
         text += &format!("\nif it is no longer used: {forget}");
     }

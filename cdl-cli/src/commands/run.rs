@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cdl_runtime::config::Config;
 use cdl_runtime::live::{Error, Options, Replay, runtime};
-use cdl_runtime::{Context, Plan, Sink, Store};
+use cdl_runtime::{Context, Location, Plan, Sink, Store};
 
 use crate::capture_file::CaptureFile;
 use crate::config_file::{self, ConfigFlag};
@@ -27,8 +27,8 @@ pub(crate) struct Args {
     /// Apply each committed version of this file, at its commit's time
     #[arg(long, value_name = "FILE", conflicts_with_all = ["snapshots", "at", "LiveFlags"])]
     git: Option<PathBuf>,
-    /// The state file [default: NAME.db beside NAME.cdl, or NAME.CAPTURE.db if that has several]
-    #[arg(long, value_name = "FILE")]
+    /// The state file, or a postgres:// URL [default: NAME.db beside NAME.cdl, or NAME.CAPTURE.db if that has several]
+    #[arg(long, value_name = "STATE")]
     state: Option<PathBuf>,
     /// On an empty state, remember the first snapshot without events
     #[arg(long)]
@@ -51,17 +51,18 @@ pub(crate) struct Args {
 
 pub(crate) fn run(mut args: Args) -> Result {
     let file = CaptureFile::load(&args.file)?;
-    args.configure(&file)?;
+    let is_covered = args.configure(&file)?;
     let plan = args.flags.plan(&file)?;
     let context = args.flags.context(&plan)?;
-    let path = args.state_path(&file, &plan)?;
+    let config = args.config.as_deref().filter(|_| is_covered);
+    let state = state::of_run(args.state.as_deref(), config, (&args.file, &file), &plan)?;
     if args.snapshots.is_empty() && args.git.is_none() {
-        return live::run(&args, &file, &plan, &context, &path);
+        return live::run(&args, &file, &plan, &context, &state);
     }
-    let failed = |error| live::failed(&file, &path, &error);
+    let failed = |error| live::failed(&file, &state, &error);
     let runtime = runtime().map_err(crate::failure::cannot_start)?;
-    let (store, sinks) = args.open(&plan, &context, &path, args.git.as_deref())?;
-    let mut deliveries = Deliveries::attach(&store, &path, sinks)?;
+    let (store, sinks) = args.open(&plan, &context, &state, args.git.as_deref())?;
+    let mut deliveries = Deliveries::attach(&store, &state, sinks)?;
     let replay = match &args.git {
         Some(file) => {
             runtime.block_on(Replay::from_git(plan, context, args.options(), store, file))
@@ -113,9 +114,10 @@ fn report_refusal(snapshot: &Path, error: &Error) {
 
 impl Args {
     /// Takes from `cdl.toml` what the flags leave open, so that this run and `cdl serve` agree.
-    fn configure(&mut self, file: &CaptureFile) -> Result {
+    /// It says whether that file covers the capture.
+    fn configure(&mut self, file: &CaptureFile) -> Result<bool> {
         let Some(config) = self.config_flag.find()? else {
-            return Ok(());
+            return Ok(false);
         };
         let is_covered = config_file::report(config.covers(&self.file))?;
         let names_a_sink = (config.sink_names()).any(|name| self.to.iter().any(|to| to == name));
@@ -128,15 +130,12 @@ impl Args {
             self.baseline |= overrides.baseline;
             self.flags.fall_back_on(&overrides);
             (self.live.api).splice(..0, overrides.apis.iter().map(observing::assigned));
-            if self.state.is_none() {
-                self.state = config.state_of(capture.name.as_str());
-                if !self.dry_run {
-                    config_file::report(config.create_state_folder())?;
-                }
+            if self.state.is_none() && !self.dry_run {
+                config_file::report(config.create_state_folder())?;
             }
         }
         self.config = Some(Box::new(config));
-        Ok(())
+        Ok(is_covered)
     }
 
     /// Those that hold for named snapshots too.
@@ -152,12 +151,12 @@ impl Args {
         &self,
         plan: &Plan,
         context: &Context,
-        path: &Path,
+        state: &Location,
         source_file: Option<&Path>,
     ) -> Result<(Store, Vec<Box<dyn Sink>>)> {
-        let failed = |error| state::failed(path, &error);
+        let failed = |error| state::failed(Some(state), &error);
         let targets = if self.dry_run {
-            sinks::targets(&[STANDARD_OUTPUT.into()], None, path, &[])?
+            sinks::targets(&[STANDARD_OUTPUT.into()], None, state, &[])?
         } else {
             let named = self.snapshots.iter().chain([&self.file]).map(Path::new);
             let config = self.config.as_deref();
@@ -165,12 +164,12 @@ impl Args {
                 (named.chain(source_file).chain(config.map(Config::path))).collect();
             let capture = plan.name();
             let names = config.map(|config| Names { config, capture });
-            sinks::targets(&self.to, names, path, &inputs)?
+            sinks::targets(&self.to, names, state, &inputs)?
         };
         let opened = if self.dry_run {
-            Store::dry_run(path)
+            state.dry_run()
         } else {
-            Store::open(path)
+            state.store()
         };
         let mut store = opened.map_err(failed)?;
         store.check(plan, context).map_err(failed)?;
@@ -179,12 +178,5 @@ impl Args {
             .map(|target| sinks::open(target, self.flags.output))
             .collect::<Result<_>>()?;
         Ok((store, sinks))
-    }
-
-    fn state_path(&self, file: &CaptureFile, plan: &Plan) -> Result<PathBuf> {
-        match &self.state {
-            Some(path) => Ok(path.clone()),
-            None => state::beside(&self.file, file, plan),
-        }
     }
 }

@@ -15,5 +15,6 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { state, sink, seq }: Args) -> Result {
-    state.report(state.open()?.skip(&sink, seq))
+    let state = state.one()?;
+    state.report(state.log.skip(&sink, seq))
 }

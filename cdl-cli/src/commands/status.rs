@@ -3,26 +3,29 @@
 mod table;
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cdl_expr::{Duration, Timestamp};
-use cdl_runtime::{Error, GoodSnapshot, LiveStatus, Log, Refusal, SinkStatus, Status};
+use cdl_runtime::{Error, GoodSnapshot, LiveStatus, Location, Log, Refusal, SinkStatus, Status};
 
 use crate::config_file::ConfigFlag;
 use crate::failure::{Failure, Result};
 use crate::flag_hints;
 use crate::observing;
 use crate::report::escape;
-use crate::state::{self, StateArg, counted};
+use crate::state::{self, Opened, Which, counted};
 
 #[derive(clap::Args)]
+#[command(mut_arg("capture", |flag| flag.requires("state")))]
 pub(crate) struct Args {
-    /// A state file that `cdl run` made [default: those of every capture in cdl.toml, as a table]
+    /// A state file that `cdl run` made, or a postgres:// URL [default: those of every capture in cdl.toml, as a table]
     #[arg(value_name = "STATE", conflicts_with = "config")]
     state: Option<PathBuf>,
     #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
     config_flag: ConfigFlag,
-    /// First read the whole file, to find damage
+    /// First read the whole state, to find damage
     #[arg(long)]
     verify: bool,
     /// Print the messages that could not be taken instead, as one JSON object on each line
@@ -81,14 +84,21 @@ impl Args {
 
 pub(crate) fn run(args: Args) -> Result {
     let now = observing::now()?;
-    let Some(path) = args.state.clone() else {
-        return table::run(&args, now);
+    let Some(state) = &args.state else {
+        return table::of_config(&args, now);
     };
-    let state = &StateArg { path };
-    let log = state.open()?;
-    let verdict = state.report(args.judge(&log, now))?;
+    let states = match args.bad_messages {
+        true => args.which.of_one_capture(state)?,
+        false => args.which.find(state)?,
+    };
+    let is_one = states.len() == 1 && (args.which.capture.is_some() || states[0].file().is_some());
+    if !is_one && !args.bad_messages {
+        return table::of_states(&states, &args, now);
+    }
+    let state = Opened::new(state::only(states)?)?;
+    let verdict = state.report(args.judge(&state.log, now))?;
     if args.bad_messages {
-        return print_bad_messages(state, &log);
+        return print_bad_messages(&state);
     }
     if args.output == Output::Json {
         return print(&json_line(&verdict), verdict.is_healthy);
@@ -96,8 +106,9 @@ pub(crate) fn run(args: Args) -> Result {
     let stale = verdict
         .is_stale
         .then(|| ("stale", describe_staleness(&verdict.status)));
-    let verified = args.verify.then(|| ("file", "no damage found".to_owned()));
-    let rows = rows(&state.path, &verdict.status)
+    let label = state.location.file().map_or("tables", |_| "file");
+    let verified = args.verify.then(|| (label, "no damage found".to_owned()));
+    let rows = rows(&state.location, &verdict.status)
         .into_iter()
         .chain(stale)
         .chain(verified);
@@ -131,7 +142,7 @@ fn describe_staleness(status: &Status) -> String {
     }
 }
 
-fn rows(path: &Path, status: &Status) -> Vec<(&'static str, String)> {
+fn rows(state: &Location, status: &Status) -> Vec<(&'static str, String)> {
     let none = || "none".to_owned();
     let refusal = |refusal| describe_refusal(refusal, status.stands_refused);
     let mut rows = vec![
@@ -165,7 +176,7 @@ fn rows(path: &Path, status: &Status) -> Vec<(&'static str, String)> {
     if let Some(last) = &status.last_bad_message {
         let (count, list) = (
             status.bad_messages,
-            state::command("status", path, &["--bad-messages"]),
+            state::command("status", state, &["--bad-messages"]),
         );
         let text = format!(
             "{count}, the last at {}\n{}\nsee them with: {list}",
@@ -177,7 +188,7 @@ fn rows(path: &Path, status: &Status) -> Vec<(&'static str, String)> {
         status
             .sinks
             .iter()
-            .map(|sink| ("sink", describe_sink(path, sink))),
+            .map(|sink| ("sink", describe_sink(state, sink))),
     );
     rows
 }
@@ -242,7 +253,7 @@ fn describe_live_run(run: &LiveStatus) -> String {
     }
 }
 
-fn describe_sink(path: &Path, sink: &SinkStatus) -> String {
+fn describe_sink(state: &Location, sink: &SinkStatus) -> String {
     let mut text = match sink.backlog {
         0 => format!("{}: up to date", sink.address),
         backlog => format!("{}: {} waiting", sink.address, counted(backlog, "event")),
@@ -250,7 +261,7 @@ fn describe_sink(path: &Path, sink: &SinkStatus) -> String {
     let next = (sink.position + 1).to_string();
     match &sink.failure {
         Some(failure) if failure.rejected => {
-            let skip = state::command("skip", path, &["--sink", &sink.address, &next]);
+            let skip = state::command("skip", state, &["--sink", &sink.address, &next]);
             text += &format!(
                 "\nstuck since {}: it rejected event {next}: {}",
                 failure.since, failure.cause
@@ -263,9 +274,9 @@ fn describe_sink(path: &Path, sink: &SinkStatus) -> String {
     text
 }
 
-fn print_bad_messages(state: &StateArg, log: &Log) -> Result {
+fn print_bad_messages(state: &Opened) -> Result {
     let mut out = BufWriter::new(io::stdout().lock());
-    for message in log.bad_messages() {
+    for message in state.log.bad_messages() {
         let message = state.report(message)?;
         let line = serde_json::json!({
             "at": message.at.to_string(),

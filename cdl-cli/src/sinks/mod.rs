@@ -2,11 +2,9 @@
 
 mod targets;
 
-use std::path::Path;
-
 pub(crate) use cdl_eval::outbox::STANDARD_OUTPUT;
 use cdl_runtime::live::{self, Timing};
-use cdl_runtime::{Delivery, Entry, ErrorKind, Sink, SinkError, Store};
+use cdl_runtime::{Delivery, Entry, ErrorKind, Location, Sink, SinkError, Store};
 
 pub(crate) use self::targets::{Names, open, targets};
 use crate::failure::{Failure, Result};
@@ -31,7 +29,7 @@ impl Sink for Printer {
 
 /// A run's sinks. One that fails is reported and left alone until the next run.
 pub(crate) struct Deliveries<'a> {
-    state: &'a Path,
+    state: &'a Location,
     /// Each with its position when the run began.
     working: Vec<(Delivery, u64)>,
     any_failed: bool,
@@ -42,13 +40,11 @@ pub(crate) struct Deliveries<'a> {
 impl<'a> Deliveries<'a> {
     pub(crate) fn attach(
         store: &Store,
-        state: &'a Path,
+        state: &'a Location,
         sinks: Vec<Box<dyn Sink>>,
     ) -> Result<Self> {
         let attach = |sink| {
-            let delivery = store
-                .delivery(sink)
-                .map_err(|error| state::failed(state, &error))?;
+            let delivery = state::report(state, store.delivery(sink))?;
             let start = delivery.position();
             Ok((delivery, start))
         };
@@ -74,10 +70,10 @@ impl<'a> Deliveries<'a> {
                     self.unseen_after = Some(start)
                 }
                 Err(error) if error.sink().is_some() => {
-                    state::failed(self.state, &error);
+                    state::failed(Some(self.state), &error);
                     self.any_failed = true;
                 }
-                Err(error) => return Err(state::failed(self.state, &error)),
+                Err(error) => return Err(state::failed(Some(self.state), &error)),
             }
         }
         Ok(())
@@ -96,7 +92,7 @@ impl<'a> Deliveries<'a> {
     }
 }
 
-pub(crate) fn report_closed_pipe(state: &Path, after: u64) {
+pub(crate) fn report_closed_pipe(state: &Location, after: u64) {
     let command = state::command("events", state, &["--after", &after.to_string()]);
     Report::warning("the output was closed before every event was printed")
         .hint(Some(&format!("see them with: {command}")))

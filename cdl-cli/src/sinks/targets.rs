@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use cdl_runtime::Sink;
 use cdl_runtime::config::Config;
 use cdl_runtime::live::{SourceError, Target};
+use cdl_runtime::{Location, Sink};
 
 use crate::failure::{Failure, Result};
 use crate::output::{Output, Printer};
@@ -31,7 +31,7 @@ impl Names<'_> {
 pub(crate) fn targets(
     to: &[String],
     names: Option<Names>,
-    state: &Path,
+    state: &Location,
     inputs: &[&Path],
 ) -> Result<Vec<Target>> {
     let wrong = |error: SourceError| Failure::Usage(format!("--to: {error}"));
@@ -41,7 +41,9 @@ pub(crate) fn targets(
             Some(names) => config_file::report(names.config.sink(to, names.capture))?,
             None => Target::parse(to, Path::new("")).map_err(wrong)?,
         };
-        target.check(&targets, state, inputs).map_err(wrong)?;
+        target
+            .check(&targets, state.file(), inputs)
+            .map_err(wrong)?;
         targets.push(target);
     }
     Ok(targets)
@@ -60,6 +62,5 @@ pub(crate) fn open(target: Target, output: Option<Output>) -> Result<Box<dyn Sin
         ))
         .print();
     }
-    (target.open(form.unwrap_or_default()))
-        .map_err(|error| state::failed(&file.unwrap_or_default(), &error.into()))
+    (target.open(form.unwrap_or_default())).map_err(|error| state::failed(None, &error.into()))
 }

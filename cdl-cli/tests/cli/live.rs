@@ -49,7 +49,7 @@ impl<'a> Daemon<'a> {
         Daemon::of(sandbox, &[&["run", "c.cdl"], flags].concat())
     }
 
-    fn of(sandbox: &'a Sandbox, args: &[&str]) -> Self {
+    pub(crate) fn of(sandbox: &'a Sandbox, args: &[&str]) -> Self {
         let mut command = sandbox.command(args);
         command
             .stdout(Stdio::piped())
@@ -76,7 +76,7 @@ impl<'a> Daemon<'a> {
         })
     }
 
-    fn address(&self) -> SocketAddr {
+    pub(crate) fn address(&self) -> SocketAddr {
         self.logs("listening on http://").parse().unwrap()
     }
 

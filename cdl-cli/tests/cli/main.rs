@@ -8,6 +8,8 @@ mod cluster;
 #[cfg(unix)]
 mod command_source;
 mod credentials;
+#[cfg(unix)]
+mod database;
 mod diff;
 mod eval;
 mod explain;

@@ -13,8 +13,8 @@ use glob::{MatchOptions, Pattern};
 
 use super::document::{Document, Entry, Text};
 use super::{Config, Error, ErrorKind, Overrides};
-use crate::Log;
 use crate::live::Options;
+use crate::{Location, Log};
 
 /// One capture, with all that a run of it needs but its [sinks](Config::sinks).
 #[derive(Clone)]
@@ -33,10 +33,16 @@ pub struct Deployment {
     pub context: Context,
     /// Its baseline, its services' URLs and its folder.
     pub options: Options,
-    /// Its state file, which may not exist yet.
-    pub state: PathBuf,
-    /// The states of all the captures that were found with it.
+    /// Its state, which may not exist yet, or that of each of its shards.
+    pub states: Vec<Location>,
+    /// The state files of all the captures that were found with it.
     pub(super) all_states: Arc<[PathBuf]>,
+}
+
+impl Deployment {
+    pub(super) fn state_file(&self) -> Option<&Path> {
+        self.states.first()?.file()
+    }
 }
 
 /// Where the capture `name`, one of the `count` in `file`, keeps its state unless something says
@@ -81,7 +87,8 @@ impl Config {
     /// if the `cdl.toml` names a capture or an event type that none has, or a folder is unreadable.
     pub fn captures(&self) -> Result<Vec<Deployment>, Error> {
         let mut deployments = self.deploy_all(self.files()?);
-        let states: Arc<[PathBuf]> = deployments.iter().map(|it| it.state.clone()).collect();
+        let files = deployments.iter().filter_map(Deployment::state_file);
+        let states: Arc<[PathBuf]> = files.map(Path::to_owned).collect();
         for deployment in &mut deployments {
             deployment.all_states = Arc::clone(&states);
         }
@@ -104,11 +111,6 @@ impl Config {
     pub fn covers(&self, file: &Path) -> Result<bool, Error> {
         let file = identity(file);
         Ok(self.patterns.is_empty() || self.files()?.iter().any(|it| identity(it) == file))
-    }
-
-    /// The state file of the capture `name`, if there is a [folder](Self::state_folder) for it.
-    pub fn state_of(&self, name: &str) -> Option<PathBuf> {
-        Some(self.state.as_ref()?.join(format!("{name}.db")))
     }
 
     pub(super) fn files(&self) -> Result<Vec<PathBuf>, Error> {
@@ -183,7 +185,10 @@ impl Config {
         }
         let deploy = |(capture, faults): (&Capture, Vec<Diagnostic>)| {
             let name = capture.name.as_str();
-            let beside = || state_beside(file, name, captures.len());
+            let mut states = self.states_of(name);
+            if states.is_empty() {
+                states.push(state_beside(file, name, captures.len()).into());
+            }
             let overrides = self.overrides(capture);
             let plan = match &overrides {
                 _ if !faults.is_empty() => Err(Error::of_capture(file, faults)),
@@ -199,7 +204,7 @@ impl Config {
                 context: self.context(file, plan.as_ref().ok(), &overrides),
                 options: options(file, overrides),
                 plan,
-                state: self.state_of(name).unwrap_or_else(beside),
+                states,
             }
         };
         captures
@@ -254,7 +259,7 @@ fn nameless(file: &Path, text: Arc<str>, error: Error) -> Deployment {
         plan: Err(error),
         context: Context::at(now()),
         options: Options::default(),
-        state: file.with_extension("db"),
+        states: vec![file.with_extension("db").into()],
     }
 }
 
@@ -282,7 +287,7 @@ impl fmt::Debug for Deployment {
         f.debug_struct("Deployment")
             .field("name", &self.name)
             .field("file", &self.file)
-            .field("state", &self.state)
+            .field("states", &self.states)
             .field("error", &self.plan.as_ref().err())
             .finish_non_exhaustive()
     }

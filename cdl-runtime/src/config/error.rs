@@ -22,8 +22,6 @@ pub enum ErrorKind {
     UnknownName,
     /// A value reads an `$env.NAME` that is not set.
     MissingValue,
-    /// A value asks for what this version cannot do.
-    Unsupported,
     /// Two captures have one name.
     RepeatedCapture,
     /// A capture does not parse or compile. The code is that of its first error.
@@ -124,7 +122,6 @@ impl Error {
             ErrorKind::Value => "config.value",
             ErrorKind::UnknownName => "config.unknown_name",
             ErrorKind::MissingValue => "context.missing",
-            ErrorKind::Unsupported => "config.unsupported",
             ErrorKind::RepeatedCapture => "config.repeated_capture",
             ErrorKind::Capture => (self.0.diagnostics.iter())
                 .find(|it| it.is_error())

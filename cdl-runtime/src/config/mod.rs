@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use cdl_runtime::config::Config;
-//! use cdl_runtime::{Snapshot, Store};
+//! use cdl_runtime::Snapshot;
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let path = folder.path().join("cdl.toml");
@@ -12,7 +12,7 @@
 //! let config = Config::load(&path, |name| std::env::var(name).ok())?;
 //! for capture in config.captures()? {
 //!     let sinks = config.sinks(&capture)?;
-//!     let mut store = Store::open(&capture.state)?;
+//!     let mut store = capture.states[0].store()?;
 //!     store.apply(&capture.plan?, Snapshot::new(r#"[{"id": 7}]"#), &capture.context)?;
 //!     for sink in sinks {
 //!         assert_eq!(store.delivery(sink)?.finish()?, 1);
@@ -27,8 +27,9 @@ mod error;
 mod names;
 mod overrides;
 mod sinks;
+mod states;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, fs};
@@ -39,6 +40,7 @@ pub use self::error::{Error, ErrorKind};
 use self::overrides::CaptureTable;
 pub use self::overrides::Overrides;
 use self::sinks::SinkTable;
+use self::states::Keeper;
 
 /// What the file is called where none is named.
 pub const FILE_NAME: &str = "cdl.toml";
@@ -53,7 +55,7 @@ const KEYS: [&str; 6] = ["captures", "state", "listen", "keep", "capture", "sink
 pub struct Config {
     document: Document,
     patterns: Vec<Text>,
-    state: Option<PathBuf>,
+    state: Option<Keeper>,
     listen: Option<Text>,
     keep: Option<Duration>,
     tables: Vec<CaptureTable>,
@@ -87,7 +89,7 @@ impl Config {
         for entry in Entry::root(&document, &root).table()? {
             match entry.key {
                 "captures" => config.patterns = captures::patterns(&document, &entry)?,
-                "state" => config.state = Some(state_folder(&document, &entry)?),
+                "state" => config.state = Some(Keeper::read(&document, &entry)?),
                 "listen" => config.listen = Some(entry.scalar()?),
                 "keep" => config.keep = Some(age(&entry)?),
                 "capture" => {
@@ -103,6 +105,7 @@ impl Config {
                 _ => return Err(entry.unknown(KEYS)),
             }
         }
+        config.check_shards()?;
         Ok(config)
     }
 
@@ -126,37 +129,6 @@ impl Config {
     /// `keep`: the age at which an event that every sink has may be pruned.
     pub fn keep(&self) -> Option<Duration> {
         self.keep
-    }
-
-    /// `state`: the folder of the states. Without one, each lies beside its capture.
-    pub fn state_folder(&self) -> Option<&Path> {
-        self.state.as_deref()
-    }
-
-    /// Makes the [folder of the states](Self::state_folder), for its owner alone, unless it exists.
-    pub fn create_state_folder(&self) -> Result<(), Error> {
-        let Some(folder) = &self.state else {
-            return Ok(());
-        };
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        (builder.recursive(true).create(folder))
-            .map_err(|cause| Error::io(folder, "make this folder for the states", cause))
-    }
-}
-
-fn state_folder(document: &Document, entry: &Entry) -> Result<PathBuf, Error> {
-    let state = document.expand(&entry.text()?)?;
-    match state.split_once("://") {
-        Some(("postgres" | "postgresql", _)) => {
-            let message = "a state in PostgreSQL is not supported";
-            Err(document
-                .error(ErrorKind::Unsupported, &entry.bytes(), message)
-                .with_hint("give a folder, such as `state = \"state\"`"))
-        }
-        None if !state.is_empty() => Ok(document.folder().join(state)),
-        _ => Err(entry.wrong("expected a folder")),
     }
 }
 

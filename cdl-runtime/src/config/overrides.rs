@@ -9,7 +9,8 @@ use cdl_eval::{Capture, SETTINGS, Secret};
 use super::document::{Entry, Text};
 use super::{Config, Error};
 
-const KEYS: [&str; 4] = ["baseline", "context", "set", "api"];
+const KEYS: [&str; 5] = ["baseline", "context", "set", "api", "shards"];
+const MOST_SHARDS: u32 = 1024;
 /// The settings that may name a file, and what then stands before its path.
 const FILE_SETTINGS: [(&str, &str); 3] = [("path", ""), ("url", "sqlite:"), ("query", "@")];
 const BUILT_IN_CONTEXT: [&str; 3] = ["occurred", "capture", "key"];
@@ -17,6 +18,7 @@ const BUILT_IN_CONTEXT: [&str; 3] = ["occurred", "capture", "key"];
 #[derive(Clone)]
 pub(super) struct CaptureTable {
     pub(super) name: Text,
+    pub(super) shards: u32,
     baseline: bool,
     context: Vec<(String, Text)>,
     set: Vec<(String, Text)>,
@@ -44,6 +46,7 @@ impl CaptureTable {
     pub(super) fn read(table: &Entry) -> Result<Self, Error> {
         let mut read = CaptureTable {
             name: table.name(),
+            shards: 1,
             baseline: false,
             context: Vec::new(),
             set: Vec::new(),
@@ -55,11 +58,18 @@ impl CaptureTable {
                 "context" => read.context = context(&entry)?,
                 "set" => read.set = settings(&entry)?,
                 "api" => read.apis = entry.scalars()?,
+                "shards" => read.shards = shards(&entry)?,
                 _ => return Err(entry.unknown(KEYS)),
             }
         }
         Ok(read)
     }
+}
+
+fn shards(entry: &Entry) -> Result<u32, Error> {
+    let count = u32::try_from(entry.count()?.get()).ok();
+    (count.filter(|&count| count <= MOST_SHARDS))
+        .ok_or_else(|| entry.wrong(format_args!("a capture may have {MOST_SHARDS} at most")))
 }
 
 fn context(table: &Entry) -> Result<Vec<(String, Text)>, Error> {
@@ -131,7 +141,10 @@ impl Config {
             .sinks
             .iter()
             .flat_map(|sink| sink.secrets(&self.document));
-        let names = (of_apis.chain(of_sinks))
+        let of_state = self.state_url().into_iter();
+        let of_state =
+            of_state.flat_map(|url| [(url, Secret::InUrl), ("$env.PGPASSWORD", Secret::Whole)]);
+        let names = (of_apis.chain(of_sinks).chain(of_state))
             .flat_map(|(value, secret)| credential_names(value, secret, &*self.document.env));
         names.map(str::to_owned).collect()
     }

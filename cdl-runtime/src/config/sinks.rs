@@ -183,7 +183,7 @@ impl Config {
         let mut targets = Vec::new();
         for table in &tables {
             let target = table.target(&self.document)?;
-            (target.check(&targets, &capture.state, &inputs))
+            (target.check(&targets, capture.state_file(), &inputs))
                 .and_then(|()| target.check_states(&capture.all_states))
                 .map_err(|error| wrong(&self.document, &table.name.bytes, error))?;
             targets.push(target);

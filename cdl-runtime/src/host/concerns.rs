@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::Fault;
 use super::meter::Readings;
-use crate::{Error, SinkStatus, Status};
+use crate::{Error, Location, SinkStatus, Status};
 
 /// Something that needs a person. It holds no event data and no secret.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,12 +34,15 @@ fn concern(code: &str, what: impl Into<String>, steps: impl Into<Vec<Step>>) -> 
     }
 }
 
-fn command(name: &str, path: &Path, rest: &[&str]) -> Option<String> {
-    let path = path.to_string_lossy();
-    shlex::try_join(["cdl", name, &path].iter().chain(rest).copied()).ok()
+fn command(name: &str, subject: &[String], rest: &[&str]) -> Option<String> {
+    let words = subject
+        .iter()
+        .map(String::as_str)
+        .chain(rest.iter().copied());
+    shlex::try_join(["cdl", name].into_iter().chain(words)).ok()
 }
 
-fn see_why(state: &Path) -> Step {
+fn see_why(state: &[String]) -> Step {
     ("See why:", command("status", state, &[]))
 }
 
@@ -59,7 +62,7 @@ pub(super) fn of_capture(it: &Readings, status: Option<&Result<Status, Error>>) 
         let what = "Its new version cannot run, so it goes on as it was";
         concern(fault.code(), what, mend(fault, &it.file))
     }));
-    match (status, &it.state) {
+    match (status, &it.state.as_ref().map(Location::arguments)) {
         (Some(Ok(status)), Some(state)) => {
             concerns.extend(of_capturing(status, state, it.is_running));
             let sinks = status.sinks.iter();
@@ -89,12 +92,16 @@ fn mend(fault: &Fault, file: &Path) -> [Step; 2] {
                 None,
             ),
         ],
-        "syntax" | "capture" | "document" => [("See why:", command("check", file, &[])), RELOAD],
+        _ if fault.code() == "state.storage" => [READ_LOG, ("It is tried again by itself.", None)],
+        "syntax" | "capture" | "document" => {
+            let file = [file.to_string_lossy().into_owned()];
+            [("See why:", command("check", &file, &[])), RELOAD]
+        }
         _ => [READ_LOG, RELOAD],
     }
 }
 
-fn of_capturing(status: &Status, state: &Path, is_running: bool) -> Vec<Concern> {
+fn of_capturing(status: &Status, state: &[String], is_running: bool) -> Vec<Concern> {
     let mut concerns = Vec::new();
     let run = status.live_run.as_ref().filter(|_| is_running);
     if let Some(trouble) = run.and_then(|run| run.trouble.as_ref()) {
@@ -146,7 +153,7 @@ fn refused(code: &str) -> String {
     format!("The snapshot is refused: {why}")
 }
 
-fn of_sink(sink: &SinkStatus, state: &Path) -> Option<Concern> {
+fn of_sink(sink: &SinkStatus, state: &[String]) -> Option<Concern> {
     let (address, next) = (&sink.address, (sink.position + 1).to_string());
     Some(if sink.failure.as_ref()?.rejected {
         let skip = command("skip", state, &["--sink", address, &next]);

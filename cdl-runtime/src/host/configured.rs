@@ -7,6 +7,7 @@ use cdl_connect::source::socket_address;
 
 use super::{Broken, Capture, Fault, Roster};
 use crate::config::{self, Config};
+use crate::live::Shard;
 
 impl Roster {
     /// Reads and compiles the captures of a `cdl.toml`, which blocks. A capture's
@@ -33,14 +34,18 @@ impl Roster {
                     continue;
                 }
             };
-            let mut digest = DefaultHasher::new();
-            (config.text(), &it.text, &it.file, &it.state).hash(&mut digest);
-            let (context, options) = (it.context.clone(), it.options.clone());
-            let config = Arc::clone(&config);
-            let capture = Capture::new(&it.file, plan, context, options, &it.state)
-                .revision(digest.finish())
-                .sinks(move || Ok(config.sinks(&it)?));
-            roster.captures.push(capture);
+            let it = Arc::new(it);
+            for state in &it.states {
+                let mut digest = DefaultHasher::new();
+                (config.text(), &it.text, &it.file, state.to_string()).hash(&mut digest);
+                let (context, mut options) = (it.context.clone(), it.options.clone());
+                options.shard =
+                    (state.shard()).map(|index| Shard::new(index, it.states.len() as u32));
+                let capture = Capture::new(&it.file, plan.clone(), context, options, state.clone());
+                let (config, it) = (Arc::clone(&config), Arc::clone(&it));
+                let capture = capture.sinks(move || Ok(config.sinks(&it)?));
+                roster.captures.push(capture.revision(digest.finish()));
+            }
         }
         Ok(roster)
     }

@@ -1,6 +1,6 @@
 //! Bringing what runs in line with a roster.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -15,8 +15,10 @@ use tracing::{Instrument, Span};
 use super::meter::Meter;
 use super::supervisor::{Order, Supervisor, open_source};
 use super::{Broken, Capture, Fault, Monitor, Roster};
+use crate::Location;
 use crate::live::hosting::{Hosting, Pool, Stagger};
 use crate::live::{SourceError, Timing};
+use crate::postgres::Database;
 
 /// How far apart the first polls of a deployment are, unless their interval is too short for that.
 const FIRST_POLLS_APART: Duration = Duration::from_millis(25);
@@ -26,19 +28,22 @@ const FIRST_POLLS_APART: Duration = Duration::from_millis(25);
 ///
 /// Dropping it is as safe as [stopping](Self::stop) it, but does not wait.
 pub struct Host {
-    /// By the capture's name.
+    /// By the capture's [title](Capture::title).
     slots: BTreeMap<String, Slot>,
     supervisors: JoinSet<()>,
     pool: Pool,
     ports: Ports,
     shared_port: Option<Arc<Port>>,
     monitor: Monitor,
+    /// One handle on each, so that this host is one worker there through every deployment.
+    databases: Vec<Database>,
     /// How many captures there have been.
     arrivals: u32,
 }
 
 /// Dropping it stops its capture.
 struct Slot {
+    name: String,
     file: PathBuf,
     orders: mpsc::UnboundedSender<Order>,
     door: Door,
@@ -58,6 +63,7 @@ impl Default for Host {
             ports: Ports::default(),
             shared_port: None,
             monitor: Monitor::new(),
+            databases: Vec::new(),
             arrivals: 0,
         }
     }
@@ -83,7 +89,8 @@ impl Host {
         // Every path is claimed before any capture starts, and with it the port.
         let mut orders = Vec::new();
         for mut capture in captures {
-            let name = capture.plan.name().to_owned();
+            self.use_own_handle(&mut capture.state);
+            let name = capture.title();
             if !self.slots.contains_key(&name) {
                 let slot = self.new_slot(&capture, window);
                 self.slots.insert(name.clone(), slot);
@@ -134,14 +141,26 @@ impl Host {
         self.ports.closed().await;
     }
 
+    fn use_own_handle(&mut self, state: &mut Location) {
+        if let Location::Postgres(place) = state {
+            match self.databases.iter().find(|it| *it == place.database()) {
+                Some(own) => *place = place.clone().through(own),
+                None => self.databases.push(place.database().clone()),
+            }
+        }
+    }
+
     /// Stops the captures that are gone, and gives the broken ones of which nothing runs.
     fn retire(&mut self, captures: &[Capture], mut broken: Vec<Broken>) -> Vec<Broken> {
-        self.slots.retain(|name, slot| {
+        let titles: HashSet<String> = captures.iter().map(Capture::title).collect();
+        self.slots.retain(|title, slot| {
             let _in_span = slot.span.enter();
-            if captures.iter().any(|capture| capture.plan.name() == name) {
+            if titles.contains(title) {
                 return true;
             }
-            let by_name = broken.iter().find(|it| it.name.as_ref() == Some(name));
+            let by_name = broken
+                .iter()
+                .find(|it| it.name.as_ref() == Some(&slot.name));
             // A syntax error may hide a capture's name.
             let by_file = || broken.iter().find(|it| it.file == slot.file);
             let Some(successor) = by_name.or_else(by_file) else {
@@ -152,7 +171,7 @@ impl Host {
             true
         });
         broken.retain(|it| match &it.name {
-            Some(name) => !self.slots.contains_key(name),
+            Some(name) => self.slots.values().all(|slot| slot.name != *name),
             None => self.slots.values().all(|slot| slot.file != it.file),
         });
         for it @ Broken { fault, .. } in &broken {
@@ -168,7 +187,7 @@ impl Host {
         let share = (f64::from(self.arrivals) * GOLDEN_RATIO).fract();
         self.arrivals += 1;
         let name = capture.plan.name();
-        let span = span_of(name);
+        let span = span_of(&capture.title());
         let meter = Arc::new(Meter::new(capture));
         let (orders, inbox) = mpsc::unbounded_channel();
         let supervisor = Supervisor {
@@ -178,11 +197,13 @@ impl Host {
                 pool: self.pool.clone(),
                 stagger: Stagger { share, window },
                 listener: Some(Arc::clone(&meter) as _),
+                is_guest: false,
             },
         };
         self.supervisors
             .spawn(supervisor.supervise().instrument(span.clone()));
         Slot {
+            name: name.to_owned(),
             file: capture.file.clone(),
             orders,
             door: self.ports.door(name),
@@ -199,10 +220,10 @@ fn span_of(capture: &str) -> Span {
 
 /// Counts a capture as broken if an earlier one has its name.
 fn unique(captures: Vec<Capture>, broken: &mut Vec<Broken>) -> Vec<Capture> {
-    let mut unique: Vec<Capture> = Vec::new();
+    let (mut unique, mut places) = (Vec::<Capture>::new(), HashMap::new());
     for capture in captures {
         let name = capture.plan.name();
-        let Some(first) = unique.iter().find(|it| it.plan.name() == name) else {
+        let Some(first) = unique.get(*places.entry(capture.title()).or_insert(unique.len())) else {
             unique.push(capture);
             continue;
         };

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 
 use super::{Capture, Fault};
+use crate::Location;
 use crate::live::hosting::{Listener, News};
 
 /// The upper bounds of the buckets for a poll's duration, in seconds.
@@ -22,8 +23,10 @@ pub(super) struct Meter(watch::Sender<Readings>);
 pub(super) struct Readings {
     pub(super) name: String,
     pub(super) file: PathBuf,
-    pub(super) state: Option<PathBuf>,
+    pub(super) state: Option<Location>,
     pub(super) is_running: bool,
+    /// Whether it runs only in that it is ready to take the lease, and takes any webhook's requests.
+    pub(super) is_standing_by: bool,
     /// Why it is not running.
     pub(super) fault: Option<Fault>,
     /// Why its newest version is not the one that is run.
@@ -58,7 +61,11 @@ impl Meter {
     }
 
     pub(super) async fn begun(&self) {
-        self.0.subscribe().wait_for(|it| it.is_running).await.ok();
+        self.0.subscribe().wait_for(Readings::has_state).await.ok();
+    }
+
+    pub(super) fn stand_by(&self, sinks: Vec<String>) {
+        self.0.send_modify(|it| it.begin(sinks, true));
     }
 
     /// Says whether the run had begun.
@@ -91,13 +98,7 @@ impl Listener for Meter {
             tracing::info!("running");
         }
         self.0.send_modify(|it| match news {
-            News::Began(sinks) => {
-                (it.is_running, it.fault) = (true, None);
-                it.sinks.retain(|address, _| sinks.contains(address));
-                for address in sinks {
-                    it.sinks.entry(address).or_default();
-                }
-            }
+            News::Began(sinks) => it.begin(sinks, false),
             News::Polled(time) => {
                 it.polls[POLL_BOUNDS.partition_point(|&bound| bound < time.as_secs_f64())] += 1;
                 it.polling_time += time;
@@ -114,6 +115,19 @@ impl Listener for Meter {
 }
 
 impl Readings {
+    /// Whether this process is the one that runs it.
+    pub(super) fn has_state(&self) -> bool {
+        self.is_running && !self.is_standing_by
+    }
+
+    fn begin(&mut self, sinks: Vec<String>, is_standing_by: bool) {
+        (self.is_running, self.is_standing_by, self.fault) = (true, is_standing_by, None);
+        self.sinks.retain(|address, _| sinks.contains(address));
+        for address in sinks {
+            self.sinks.entry(address).or_default();
+        }
+    }
+
     fn count_events(&mut self, events: u64) {
         match self.events.back_mut() {
             Some((began, count)) if began.elapsed().as_secs() < 60 => *count += events,

@@ -18,7 +18,7 @@ struct Metric {
     samples: fn(&CaptureReport) -> Vec<Sample<'_>>,
 }
 
-/// A label besides `capture`, and a value.
+/// A label besides `capture` and `shard`, and a value.
 type Sample<'a> = (Option<(&'static str, &'a str)>, u64);
 
 fn plain<'a>(value: Option<u64>) -> Vec<Sample<'a>> {
@@ -40,6 +40,12 @@ const METRICS: &[Metric] = &[
         kind: Gauge,
         help: "1 if nothing about the capture needs a person.",
         samples: |it| plain(Some(it.concerns.is_empty().into())),
+    },
+    Metric {
+        name: "cdl_running",
+        kind: Gauge,
+        help: "1 if this process runs the capture, and does not leave it to another worker.",
+        samples: |it| plain(Some(it.readings.has_state().into())),
     },
     Metric {
         name: "cdl_events",
@@ -125,10 +131,8 @@ impl Collector for Collected {
                 encoder.encode_descriptor(metric.name, metric.help, None, metric.kind)?;
             for capture in &self.0 {
                 for (label, value) in (metric.samples)(capture) {
-                    let labels: Vec<_> = [("capture", &*capture.name)]
-                        .into_iter()
-                        .chain(label)
-                        .collect();
+                    let mut labels = labels(capture);
+                    labels.extend(label.map(|(name, value)| (name, value.to_owned())));
                     let mut sample = family.encode_family(&labels)?;
                     match metric.kind {
                         Counter => sample.encode_counter::<NoLabelSet, _, u64>(&value, None)?,
@@ -145,6 +149,14 @@ impl Collector for Collected {
     }
 }
 
+fn labels(capture: &CaptureReport) -> Vec<(&'static str, String)> {
+    let shard = capture.shard.map(|shard| ("shard", shard.to_string()));
+    [("capture", capture.name.clone())]
+        .into_iter()
+        .chain(shard)
+        .collect()
+}
+
 fn encode_polls(capture: &CaptureReport, family: &mut MetricEncoder<'_>) -> fmt::Result {
     let (polls, time) = (capture.readings.polls, capture.readings.polling_time);
     let count = polls.iter().sum();
@@ -153,6 +165,6 @@ fn encode_polls(capture: &CaptureReport, family: &mut MetricEncoder<'_>) -> fmt:
     }
     let buckets: Vec<_> = POLL_BOUNDS.into_iter().zip(polls).collect();
     family
-        .encode_family(&[("capture", &*capture.name)])?
+        .encode_family(&labels(capture))?
         .encode_histogram::<NoLabelSet>(time.as_secs_f64(), count, &buckets, None)
 }

@@ -37,6 +37,8 @@ mod metrics;
 mod page;
 mod report;
 mod roster;
+mod run;
+mod sharing;
 mod supervisor;
 
 pub use self::admin::Admin;

@@ -80,7 +80,8 @@ fn capture(it: &CaptureReport, period: Duration) -> Json {
     });
     let bars = bars(it, period);
     json!({
-        "name": it.name,
+        "name": it.title(),
+        "is_standing_by": it.readings.is_running && it.readings.is_standing_by,
         "is_well": it.concerns.is_empty(),
         "concerns": it.concerns.iter().map(concern).collect::<Json>(),
         "has_state": status.is_some(),

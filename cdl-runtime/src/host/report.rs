@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::concerns::{self, Concern};
 use super::meter::{Meter, Readings};
 use super::{Broken, Fault};
-use crate::{ErrorKind, Log, SinkStatus, Status};
+use crate::{ErrorKind, Location, SinkStatus, Status};
 
 /// A view of a [`Host`](super::Host), which is cheap to clone and in the way of no capture.
 #[derive(Debug, Clone)]
@@ -40,6 +40,8 @@ pub struct Report {
 pub struct CaptureReport {
     /// The capture's name, or its file's if that gave no capture.
     pub name: String,
+    /// Which of its shards this is, if it has several.
+    pub shard: Option<u32>,
     /// What its state says, if that can be read. Its messages may quote items.
     pub status: Option<Status>,
     /// What needs a person.
@@ -78,7 +80,7 @@ impl Monitor {
         });
         let readings = shown.meters.iter().map(|meter| meter.read()).chain(broken);
         let mut captures: Vec<_> = readings.map(CaptureReport::new).collect();
-        captures.sort_by_cached_key(|it| (it.concerns.is_empty(), it.name.clone()));
+        captures.sort_by_cached_key(|it| (it.concerns.is_empty(), it.name.clone(), it.shard));
         Report {
             captures,
             concern: shown.rejection.as_ref().map(concerns::of_deployment),
@@ -94,16 +96,21 @@ impl Monitor {
 impl CaptureReport {
     fn new(readings: Readings) -> Self {
         // Opened each time, since a connection that is kept would cost every capture memory.
-        let status = match readings.state.as_ref().map(|it| Log::open(it)?.status()) {
+        let status = match readings.state.as_ref().map(|it| it.log()?.status()) {
             Some(Err(error)) if error.kind() == ErrorKind::Missing && !readings.is_running => None,
             other => other,
         };
         CaptureReport {
             name: readings.name.clone(),
+            shard: readings.state.as_ref().and_then(Location::shard),
             concerns: concerns::of_capture(&readings, status.as_ref()),
             status: status.and_then(Result::ok),
             readings,
         }
+    }
+
+    pub(super) fn title(&self) -> String {
+        super::roster::title(&self.name, self.shard)
     }
 
     /// Every sink that the state knows, and how often it has failed if it is still deployed.
@@ -119,7 +126,7 @@ impl Report {
         let line = |name: &str, it: &Concern| format!("{name}: {} ({})\n", it.what, it.code);
         let mut lines: String = self.concern.iter().map(|it| line("cdl", it)).collect();
         for capture in &self.captures {
-            lines.extend(capture.concerns.iter().map(|it| line(&capture.name, it)));
+            lines.extend(capture.concerns.iter().map(|it| line(&capture.title(), it)));
         }
         if lines.is_empty() { Ok(()) } else { Err(lines) }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::live::{self, Options};
-use crate::{Context, Plan, Sink, SinkError};
+use crate::{Context, Location, Plan, Sink, SinkError};
 
 /// All that a [`Host`](super::Host) should be running.
 #[derive(Debug, Default)]
@@ -41,7 +41,7 @@ pub struct Capture {
     pub(super) plan: Plan,
     pub(super) context: Context,
     pub(super) options: Options,
-    pub(super) state: PathBuf,
+    pub(super) state: Location,
     pub(super) open_sinks: Arc<OpenSinks>,
     pub(super) revision: Option<u64>,
 }
@@ -49,14 +49,15 @@ pub struct Capture {
 type OpenSinks = dyn Fn() -> Result<Vec<Box<dyn Sink>>, Fault> + Send + Sync;
 
 impl Capture {
-    /// The capture that was compiled from `file`, with no sink yet. The folder of its `state` must
-    /// exist.
+    /// The capture that was compiled from `file`, with no sink yet. The folder of a `state` file
+    /// must exist. A state in PostgreSQL is shared with the other hosts that have this capture; for
+    /// each of its shards, add a capture with that [`Options::shard`].
     pub fn new(
         file: impl Into<PathBuf>,
         plan: Plan,
         context: Context,
         options: Options,
-        state: impl Into<PathBuf>,
+        state: impl Into<Location>,
     ) -> Self {
         Capture {
             file: file.into(),
@@ -67,6 +68,11 @@ impl Capture {
             open_sinks: Arc::new(|| Ok(Vec::new())),
             revision: None,
         }
+    }
+
+    /// Its name, and that of any shard, as in `Orders/2`.
+    pub(super) fn title(&self) -> String {
+        title(self.plan.name(), self.state.shard())
     }
 
     /// Says how to open its sinks. That is done for each start, where it may block.
@@ -86,6 +92,10 @@ impl Capture {
         self.revision = Some(digest);
         self
     }
+}
+
+pub(super) fn title(name: &str, shard: Option<u32>) -> String {
+    shard.map_or_else(|| name.to_owned(), |shard| format!("{name}/{shard}"))
 }
 
 impl fmt::Debug for Capture {
@@ -160,6 +170,12 @@ impl std::error::Error for Fault {}
 
 impl From<live::Error> for Fault {
     fn from(error: live::Error) -> Self {
+        Fault::new(error.code(), error)
+    }
+}
+
+impl From<crate::Error> for Fault {
+    fn from(error: crate::Error) -> Self {
         Fault::new(error.code(), error)
     }
 }

@@ -1,9 +1,7 @@
 //! Keeping one capture running: through its failures, and from one version to the next.
 
-use std::convert::Infallible;
-use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use cdl_connect::Backoff;
 use tokio::sync::mpsc;
@@ -13,10 +11,11 @@ use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::meter::Meter;
+use super::run::Run;
 use super::{Capture, Fault};
+use crate::ErrorKind;
 use crate::live::hosting::Hosting;
 use crate::live::{self, Service};
-use crate::{Log, Store, Timestamp};
 
 /// A version of the capture to run.
 pub(super) struct Order {
@@ -130,34 +129,29 @@ impl Supervisor {
     async fn run(&mut self, order: &mut Order, service: Service) -> Ending {
         let stop = CancellationToken::new();
         let _stop_on_drop = stop.drop_guard_ref();
-        let (pool, state) = (self.hosting.pool.clone(), order.capture.state.clone());
-        let stopped = stop.clone().cancelled_owned();
-        let work = async move {
-            let store = pool.run(move || Store::open(state)).await?;
-            service.run(store.frugal(), stopped).await
+        let run = Run {
+            capture: order.capture.clone(),
+            keep: order.keep,
+            meter: Arc::clone(&self.meter),
+            hosting: self.hosting.clone(),
+            stop: stop.child_token(),
         };
         // In a task of its own, which is all that a panic ends.
-        let mut run = tokio::spawn(work.in_current_span());
-        let mut pruning = pin!(keep_pruning(
-            order,
-            Arc::clone(&self.meter),
-            self.hosting.clone()
-        ));
+        let mut run = tokio::spawn(run.until_stopped(service).in_current_span());
         let ending = loop {
             let next = tokio::select! {
                 ended = &mut run => return Ending::Failed(match ended {
-                    Ok(Ok(_)) => Fault::new("source.unavailable", "its source has ended"),
-                    Ok(Err(error)) => error.into(),
+                    Ok(Ok(())) => Fault::new("source.unavailable", "its source has ended"),
+                    Ok(Err(fault)) => fault,
                     Err(panic) => panicked(panic),
                 }),
-                never = &mut pruning => match never {},
                 next = self.inbox.recv() => next,
             };
             let Some(mut next) = next else {
                 break Ending::Stopped;
             };
             self.meter.clear_rejection();
-            if next.capture.state != order.capture.state && !next.capture.state.exists() {
+            if next.capture.state != order.capture.state && self.is_missing(&next.capture).await {
                 self.meter
                     .reject(left_behind(&order.capture, &next.capture));
             } else if !next.is_same(order) {
@@ -174,6 +168,12 @@ impl Supervisor {
         ending
     }
 
+    async fn is_missing(&self, capture: &Capture) -> bool {
+        let state = capture.state.clone();
+        let opened = self.on_pool(move || state.log().map(drop)).await;
+        matches!(opened, Ok(Err(error)) if error.kind() == ErrorKind::Missing)
+    }
+
     async fn on_pool<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
@@ -186,7 +186,7 @@ impl Supervisor {
 
 /// In a new state, every item would be added again.
 fn left_behind(last: &Capture, next: &Capture) -> Fault {
-    let (from, to) = (last.state.display(), next.state.display());
+    let (from, to) = (&last.state, &next.state);
     let hint = "stop the process, and move the state there; or start it again to begin anew";
     Fault::new(
         "state.missing",
@@ -196,31 +196,4 @@ fn left_behind(last: &Capture, next: &Capture) -> Fault {
 
 fn panicked(error: JoinError) -> Fault {
     Fault::new(Fault::PANIC, error)
-}
-
-fn keep_pruning(
-    order: &Order,
-    meter: Arc<Meter>,
-    hosting: Hosting,
-) -> impl Future<Output = Infallible> + use<> {
-    let (keep, state) = (order.keep, order.capture.state.clone());
-    async move {
-        let Some(keep) = keep else {
-            return std::future::pending().await;
-        };
-        // A new sink holds its events back only once it is attached.
-        meter.begun().await;
-        let pause = (keep / 4).clamp(Duration::from_secs(1), Duration::from_secs(600));
-        loop {
-            let (state, before) = (state.clone(), SystemTime::now().checked_sub(keep));
-            if let Some(before) = before.and_then(|it| Timestamp::try_from(it).ok()) {
-                let prune = move || Log::open(state)?.prune(before);
-                match hosting.pool.run(prune).await {
-                    Ok(pruned) => tracing::debug!(events = pruned.events, "pruned"),
-                    Err(error) => tracing::warn!(code = error.code(), "cannot prune: {error}"),
-                }
-            }
-            sleep(pause).await;
-        }
-    }
 }

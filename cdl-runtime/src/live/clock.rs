@@ -44,6 +44,9 @@ impl Driver {
             .try_fold(SystemTime::UNIX_EPOCH, |_, queued| time_of(queued));
         let Some(time) = latest else { return false };
         let is_idle = move |committer: &mut Committer| {
+            if !committer.plan.has_timers() {
+                return true;
+            }
             let context = committer.context(time);
             let due = committer.store.next_due(&committer.plan, &context);
             due.is_ok_and(|due| due.is_none_or(|due| due > context.occurred()))
@@ -71,7 +74,7 @@ pub(super) fn time_of(queued: &Queued) -> Option<SystemTime> {
 /// whether the capture has any.
 pub(super) fn start_timers(committer: &mut Committer) -> Result<bool, Error> {
     let context = committer.context(SystemTime::now());
-    committer.commit(|transaction, plan, _| {
+    committer.commit_among_others(|transaction, plan, _| {
         transaction.start_timers(plan, &context)?;
         Ok(plan.has_timers())
     })

@@ -9,6 +9,7 @@ use tokio::sync::mpsc;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::error::ends_run;
 use super::hosting::{Hosting, News};
 use crate::{Delivery, Error, ErrorKind, SinkError};
 
@@ -20,6 +21,8 @@ const PACE: Duration = Duration::from_millis(100);
 
 /// How often a delivery that waits looks for a `skip`, which comes from another process.
 const GLANCE: Duration = Duration::from_millis(100);
+/// The same where thousands may be asking one server.
+const REMOTE_GLANCE: Duration = Duration::from_secs(2);
 
 /// Sends all that waits for a sink, as [`Delivery::finish`] does, but rides out a short outage.
 ///
@@ -73,7 +76,7 @@ impl DeliveryThreads {
                     keep_delivering(&mut delivery, timing, signals, &hosting)
                 });
                 let result = panic::catch_unwind(work);
-                // While capturing goes on, only a closed output, damage or a panic ends a delivery.
+                // While capturing goes on, what ends a delivery ends the run.
                 if !signals.ended.is_cancelled() {
                     signals.stop.cancel();
                 }
@@ -152,6 +155,11 @@ fn keep_delivering(
 ) -> Result<(), Error> {
     let mut backoff = Backoff::new(timing);
     let mut position = delivery.position();
+    let glance = if delivery.is_remote() {
+        REMOTE_GLANCE
+    } else {
+        GLANCE
+    };
     while !signals.halt.is_cancelled() {
         let is_last_look = signals.ended.is_cancelled();
         let began = Instant::now();
@@ -168,11 +176,11 @@ fn keep_delivering(
             }
             Ok(sent) => {
                 if sent < delivery.sink().max_batch() as u64 {
-                    pause(began + PACE, || signals.ended.is_cancelled());
+                    pause(began + PACE, GLANCE, || signals.ended.is_cancelled());
                 }
                 continue;
             }
-            Err(error) if matches!(error.kind(), ErrorKind::ClosedPipe | ErrorKind::Damaged) => {
+            Err(error) if error.kind() == ErrorKind::ClosedPipe || ends_run(&error) => {
                 return Err(error);
             }
             Err(error) => error,
@@ -193,7 +201,7 @@ fn keep_delivering(
         if !gives_up() {
             tracing::warn!("{error}\ntrying again in {wait:.1?}");
         }
-        pause(Instant::now() + wait, || {
+        pause(Instant::now() + wait, glance, || {
             signals.stop.is_cancelled() || gives_up() || delivery.was_skipped()
         });
         if signals.stop.is_cancelled() {
@@ -207,10 +215,10 @@ fn keep_delivering(
 }
 
 /// Sleeps until `deadline`, or until `is_over` holds.
-fn pause(deadline: Instant, is_over: impl Fn() -> bool) {
+fn pause(deadline: Instant, glance: Duration, is_over: impl Fn() -> bool) {
     while !is_over()
         && let Some(left) = deadline.checked_duration_since(Instant::now())
     {
-        thread::park_timeout(left.min(GLANCE));
+        thread::park_timeout(left.min(glance));
     }
 }

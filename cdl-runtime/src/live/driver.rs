@@ -128,21 +128,10 @@ impl Driver {
 }
 
 impl Committer {
-    /// Finds now what would otherwise fail every input, or mix two sources in one state.
+    /// See [`check`].
     pub(super) fn check(&mut self, force: bool) -> Result<(), Error> {
-        self.store.check(&self.plan, &self.context)?;
-        match (self.store.note(ADDRESS_NOTE)?, &self.address) {
-            (Some(known), Some(address)) if known != *address && !force => {
-                let message =
-                    format!("this state was made from {known}, but the source is now {address}");
-                let hint =
-                    "if it holds the same items, force one run; if not, give it a state of its own";
-                Err(SourceError::new(SourceErrorKind::Moved, message)
-                    .with_hint(hint)
-                    .into())
-            }
-            _ => Ok(()),
-        }
+        let address = self.address.as_deref().filter(|_| !force);
+        check(&mut self.store, &self.plan, &self.context, address)
     }
 
     /// What the source may know of the state.
@@ -166,18 +155,68 @@ impl Committer {
         &mut self,
         fill: impl FnOnce(&mut Transaction<'_>, &Plan, &mut Totals) -> Result<T, crate::Error>,
     ) -> Result<T, crate::Error> {
-        let mut totals = self.totals;
-        let mut transaction = self.store.begin();
-        let result = fill(&mut transaction, &self.plan, &mut totals)?;
-        // Only a source that has given something owns the state, so a mistyped URL never does.
-        if totals.taken > self.totals.taken && self.address.is_some() {
-            transaction.set_note(ADDRESS_NOTE, self.address.as_deref());
+        self.commit_in(false, fill)
+    }
+
+    /// The same where other workers may commit too. If one has come between, `fill` runs again
+    /// while they wait, so that none can lose every time.
+    pub(super) fn commit_among_others<T>(
+        &mut self,
+        fill: impl Fn(&mut Transaction<'_>, &Plan, &mut Totals) -> Result<T, crate::Error>,
+    ) -> Result<T, crate::Error> {
+        match self.commit_in(false, &fill) {
+            Err(error) if error.is_stale() => self.commit_in(true, &fill),
+            committed => committed,
         }
-        transaction.commit()?;
+    }
+
+    fn commit_in<T>(
+        &mut self,
+        is_alone: bool,
+        fill: impl FnOnce(&mut Transaction<'_>, &Plan, &mut Totals) -> Result<T, crate::Error>,
+    ) -> Result<T, crate::Error> {
+        let mut totals = self.totals;
+        let fill = |transaction: &mut Transaction<'_>| {
+            let result = fill(transaction, &self.plan, &mut totals)?;
+            // Only a source that has given something owns the state, so a mistyped URL never does.
+            if totals.taken > self.totals.taken && self.address.is_some() {
+                transaction.set_note(ADDRESS_NOTE, self.address.as_deref());
+            }
+            Ok(result)
+        };
+        let result = if is_alone {
+            self.store.commit_alone(fill)?
+        } else {
+            let mut transaction = self.store.begin();
+            let result = fill(&mut transaction)?;
+            transaction.commit().map(|()| result)?
+        };
         if totals.events > self.totals.events {
             self.on_events.iter().for_each(Thread::unpark);
         }
         self.totals = totals;
         Ok(result)
+    }
+}
+
+/// Finds now what would otherwise fail every input, or mix the source at `address` with another.
+pub(super) fn check(
+    store: &mut Store,
+    plan: &Plan,
+    context: &Context,
+    address: Option<&str>,
+) -> Result<(), Error> {
+    store.check(plan, context)?;
+    match (store.note(ADDRESS_NOTE)?, address) {
+        (Some(known), Some(address)) if known != address => {
+            let message =
+                format!("this state was made from {known}, but the source is now {address}");
+            let hint =
+                "if it holds the same items, force one run; if not, give it a state of its own";
+            Err(SourceError::new(SourceErrorKind::Moved, message)
+                .with_hint(hint)
+                .into())
+        }
+        _ => Ok(()),
     }
 }

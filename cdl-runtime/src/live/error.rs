@@ -37,11 +37,20 @@ macro_rules! either {
 }
 
 impl Error {
-    pub(crate) const DAMAGE: [&str; 2] = ["state.damaged", "state.unreadable"];
+    pub(crate) const DAMAGE: [&str; 3] = [
+        "state.damaged",
+        "state.unreadable",
+        "state.key_in_two_shards",
+    ];
 
     /// Whether the state itself is unsound, so that trying again could only do harm.
     pub(super) fn is_damage(&self) -> bool {
         Error::DAMAGE.contains(&self.code())
+    }
+
+    /// Whether the run cannot go on from what it has in memory.
+    pub(super) fn ends_run(&self) -> bool {
+        self.is_damage() || self.runtime().is_some_and(ends_run)
     }
 
     /// Whether one input alone is at fault, so that the next may well be taken.
@@ -105,6 +114,11 @@ impl Error {
             Cause::Runtime(error) => Some(error),
         }
     }
+}
+
+pub(super) fn ends_run(error: &crate::Error) -> bool {
+    use crate::ErrorKind::{Damaged, InDoubt, LeaseLost, Missing};
+    matches!(error.kind(), Damaged | InDoubt | LeaseLost | Missing)
 }
 
 impl From<SourceError> for Error {

@@ -27,7 +27,7 @@ impl Driver {
         stop: &CancellationToken,
     ) -> Result<(), Error> {
         let known = self.with(|committer| committer.known()).await?;
-        let has_timers = self.with(clock::start_timers).await?;
+        let has_timers = !self.hosting.is_guest && self.with(clock::start_timers).await?;
         let (health, stop_source) = (Arc::downgrade(&self.health), stop.child_token());
         // A source's thread may outlive the run, and must not keep the state locked.
         let on_trouble = move |trouble: Option<&SourceError>| {
@@ -136,8 +136,7 @@ impl Driver {
                 tracing::warn!("{} and those after it were not taken", update.place());
                 return Ok(ControlFlow::Break(()));
             }
-            if error.is_damage()
-                || (waiting.is_some() && (self.options.once || stop.is_cancelled()))
+            if error.ends_run() || (waiting.is_some() && (self.options.once || stop.is_cancelled()))
             {
                 return Err(error);
             }
@@ -185,9 +184,14 @@ struct Committed {
 }
 
 fn commit(committer: &mut Committer, batch: &[Queued]) -> Committed {
-    let (clock, now) = (committer.clock, SystemTime::now());
-    let (mut context, mut failure) = (committer.context(now), None);
-    let receipts = committer.commit(|transaction, plan, totals| {
+    let (clock, context) = (committer.clock, committer.context(SystemTime::now()));
+    let receipts = committer.commit_among_others(|transaction, plan, totals| {
+        let (now, mut context, mut failure) = (SystemTime::now(), context.clone(), None);
+        let updates = batch.iter().filter_map(|queued| match &queued.input {
+            Input::Update(update, _) => Some(update.update()),
+            _ => None,
+        });
+        transaction.prepare_for(plan, updates, &context)?;
         let mut receipts = Vec::with_capacity(batch.len());
         for queued in batch {
             receipts.push(match &queued.input {
@@ -281,7 +285,7 @@ fn take(
     };
     if let Some(fault) = fault {
         let place = update.place();
-        tracing::warn!("{place} is bad, and is kept in the state file: {fault}");
+        tracing::warn!("{place} is bad, and is kept in the state: {fault}");
         transaction.keep_bad_message(context.occurred(), &place, &fault, &update.body);
         totals.refused += u64::from(!is_request);
     }

@@ -13,6 +13,8 @@ pub(crate) struct Hosting {
     pub(crate) pool: Pool,
     pub(crate) stagger: Stagger,
     pub(crate) listener: Option<Arc<dyn Listener>>,
+    /// Whether it only takes requests, while the holder of the lease fires the timers and delivers.
+    pub(crate) is_guest: bool,
 }
 
 /// It is told on the service's own threads, so it must not block.

@@ -75,7 +75,7 @@ impl Driver {
             match stop.run_until_cancelled(self.poll(source, terms)).await {
                 Some(Ok(Some(outcome))) => log(&outcome),
                 Some(Ok(None)) => tracing::info!("not modified"),
-                Some(Err(error)) if options.once || error.is_damage() => return Err(error),
+                Some(Err(error)) if options.once || error.ends_run() => return Err(error),
                 Some(Err(error)) => {
                     tracing::warn!(code = error.code(), "the poll failed: {error}");
                     let delay = error.of_source().and_then(SourceError::retry_delay);
@@ -109,7 +109,7 @@ impl Driver {
         match &polled {
             Ok(_) => self.health.commits_work(),
             // Such trouble ends a run of named files, in plain sight of whoever began it.
-            Err(error) if error.is_damage() || (is_named && !error.is_refusal()) => {}
+            Err(error) if error.ends_run() || (is_named && !error.is_refusal()) => {}
             Err(error) => self.record_failure(started, error).await?,
         }
         polled
@@ -152,7 +152,7 @@ impl Driver {
         }
     }
 
-    /// Shows a failed poll in the status, even on a full disk. Only a damaged state is an error.
+    /// Shows a failed poll in the status, even on a full disk. Only what ends the run is an error.
     async fn record_failure(&self, started: SystemTime, error: &Error) -> Result<(), Error> {
         let (code, message) = (error.code(), error.to_string());
         self.hosting.tell(News::Refused(code));
@@ -166,7 +166,7 @@ impl Driver {
         };
         match self.with(record).await.map_err(Error::from) {
             Ok(()) => self.health.commits_work(),
-            Err(damage) if damage.is_damage() => return Err(damage),
+            Err(fatal) if fatal.ends_run() => return Err(fatal),
             Err(unrecorded) => {
                 tracing::error!("{unrecorded}");
                 self.health.commits_fail(&unrecorded);

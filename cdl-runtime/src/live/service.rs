@@ -6,6 +6,7 @@ use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::Thread;
 
 use cdl_connect::seam::Source;
 use cdl_eval::{Context, Plan};
@@ -119,7 +120,8 @@ impl Service {
     ///
     /// A source or a sink that fails is logged and tried again, and shows in the state's
     /// [`Status`](crate::Status). Only a run that ends by itself ([`Options::once`], or the end of
-    /// the input) returns such a failure. A damaged state ends any run.
+    /// the input) returns such a failure. A damaged state ends any run, as does a lease that
+    /// is lost or a commit that stays in doubt.
     pub async fn run(
         mut self,
         store: Store,
@@ -163,9 +165,13 @@ impl Service {
             let deliveries = sinks.into_iter().map(|sink| committer.store.delivery(sink));
             let deliveries = deliveries.collect::<Result<_, _>>()?;
             let run = committer.store.begin_live_run()?;
-            hosting.tell(News::Began(addresses));
+            if !hosting.is_guest {
+                hosting.tell(News::Began(addresses));
+            }
             let delivering = DeliveryThreads::start(deliveries, timing, stopping, &hosting);
             committer.on_events = delivering.threads();
+            let threads = delivering.threads();
+            (committer.store).on_events_of_others(move || threads.iter().for_each(Thread::unpark));
             Ok::<_, Error>((run, delivering))
         });
         let (run, delivering) = start.await?;
@@ -179,6 +185,24 @@ impl Service {
         driver.health.end(ending.as_ref().err());
         ending?;
         Ok(driver.with(|committer| committer.totals).await)
+    }
+}
+
+/// For a worker that shares its captures with others.
+#[cfg(feature = "host")]
+impl Service {
+    /// Finds what would keep it from starting on this state.
+    pub(crate) fn check(&self, store: &mut Store) -> Result<(), Error> {
+        let address = Some(self.source.address()).filter(|_| !self.options.force);
+        super::driver::check(store, &self.plan, &self.context, address.as_deref())
+    }
+
+    pub(crate) fn address(&self) -> String {
+        self.source.address()
+    }
+
+    pub(crate) fn take_sinks(&mut self) -> Vec<Box<dyn Sink>> {
+        std::mem::take(&mut self.sinks)
     }
 }
 

@@ -78,7 +78,7 @@ fn a_deployment_has_what_the_file_says_and_paths_start_at_its_folder() {
         orders.options.apis["Billing"],
         "https://hunter2@example.com"
     );
-    assert_eq!(orders.state, home.join("var/state/Orders.db"));
+    assert_eq!(orders.states, [home.join("var/state/Orders.db").into()]);
     assert!(!format!("{config:?}{orders:?}").contains("hunter2"));
 
     assert!(!home.join("var").exists() && !home.join("all.jsonl").exists());
@@ -138,11 +138,12 @@ fn a_fault_has_its_code_and_line_and_quotes_no_secret() {
             "not TOML",
         ),
         (
-            "state = 'postgres://me:hunter2@db'".into(),
-            "unsupported",
+            "state = 'mysql://me:hunter2@db'".into(),
+            "value",
             2,
             "PostgreSQL",
         ),
+        ("capture.A.shards = 2".into(), "value", 2, "database"),
         ("keep = 'hunter2'".into(), "value", 2, "duration"),
         ("keep = '-1d'".into(), "value", 2, "duration"),
         (
@@ -294,8 +295,14 @@ fn a_broken_capture_fails_alone_and_its_names_still_count() {
         "config.repeated_capture"
     );
     assert!(
-        captures[1].state.ends_with("in/two.Good.db")
-            && captures[2].state.ends_with("in/orders.db")
+        captures[1].states[0]
+            .file()
+            .unwrap()
+            .ends_with("in/two.Good.db")
+            && captures[2].states[0]
+                .file()
+                .unwrap()
+                .ends_with("in/orders.db")
     );
 }
 

@@ -1,10 +1,10 @@
 //! `cdl run CAPTURE` with no snapshot: the capture's own source, until it ends or a signal comes.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cdl_runtime::live::{Error, Options, Service, SourceErrorKind, Totals, runtime};
-use cdl_runtime::{Context, ErrorKind, Plan, Store};
+use cdl_runtime::{Context, ErrorKind, Location, Plan, Store};
 use cdl_syntax::Diagnostic;
 
 use super::Args;
@@ -35,9 +35,9 @@ pub(super) fn run(
     file: &CaptureFile,
     plan: &Plan,
     context: &Context,
-    path: &Path,
+    state: &Location,
 ) -> Result {
-    let failed = |error| failed(file, path, &error);
+    let failed = |error| failed(file, state, &error);
     let options = options(args)?;
     let supplied = cdl_connect::source::supply_env_of_files(
         plan,
@@ -46,11 +46,11 @@ pub(super) fn run(
         crate::observing::variable,
     );
     let mut service = Service::new(plan.clone(), supplied, options).map_err(failed)?;
-    let (store, sinks) = args.open(plan, context, path, service.path())?;
+    let (store, sinks) = args.open(plan, context, state, service.path())?;
     for sink in sinks {
         service = service.sink(sink);
     }
-    let printed_before = printed(&store).map_err(|error| state::failed(path, &error))?;
+    let printed_before = state::report(state, printed(&store))?;
     args.live.log.start();
     let served = serve(service, store).map_err(cannot_start)?;
     match served {
@@ -58,7 +58,7 @@ pub(super) fn run(
             refused: refused @ 1..,
             ..
         })) => {
-            let command = state::command("status", path, &["--bad-messages"]);
+            let command = state::command("status", state, &["--bad-messages"]);
             let hint = (!args.dry_run).then(|| format!("see them with: {command}"));
             Report::error(&format!(
                 "the input had {}",
@@ -75,7 +75,7 @@ pub(super) fn run(
                 .is_some_and(|error| error.kind() == ErrorKind::ClosedPipe) =>
         {
             if !args.dry_run {
-                sinks::report_closed_pipe(path, printed_before);
+                sinks::report_closed_pipe(state, printed_before);
             }
             Ok(())
         }
@@ -124,7 +124,7 @@ fn serve(service: Service, store: Store) -> io::Result<Result<Option<Totals>, Er
     })
 }
 
-pub(super) fn failed(file: &CaptureFile, path: &Path, error: &Error) -> Failure {
+pub(super) fn failed(file: &CaptureFile, state: &Location, error: &Error) -> Failure {
     let (message, hint) = match (error.of_source(), error.runtime()) {
         (Some(cause), _) => {
             let hint = flag_hints::of_source(cause);
@@ -144,7 +144,7 @@ pub(super) fn failed(file: &CaptureFile, path: &Path, error: &Error) -> Failure 
         }
         (_, Some(cause)) => match cause.eval().filter(|error| error.is_refusal()) {
             Some(refusal) => (refused(refusal), flag_hints::of_eval(refusal)),
-            None => return state::failed(path, cause),
+            None => return state::failed(Some(state), cause),
         },
         _ => (error.message().to_owned(), None),
     };

@@ -1,7 +1,7 @@
-//! `cdl status` with no argument: every capture of a `cdl.toml`.
+//! `cdl status` on many states: those of a `cdl.toml`, or of a database.
 
-use cdl_runtime::config::Deployment;
-use cdl_runtime::{ErrorKind, Log, Timestamp};
+use cdl_runtime::config;
+use cdl_runtime::{ErrorKind, Location, Timestamp};
 
 use super::{Args, Output, Verdict, json_line, print};
 use crate::config_file;
@@ -20,13 +20,15 @@ const HEADINGS: [&str; 6] = [
 #[derive(serde::Serialize)]
 struct Row {
     name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<u32>,
     /// What keeps it from running, or its state from being read.
     error: Option<String>,
     #[serde(flatten)]
     verdict: Option<Verdict>,
 }
 
-pub(super) fn run(args: &Args, now: Timestamp) -> Result {
+pub(super) fn of_config(args: &Args, now: Timestamp) -> Result {
     let config = args.config_flag.find()?.ok_or_else(|| {
         Failure::Usage("name a STATE, or run this where there is a cdl.toml".into())
     })?;
@@ -37,22 +39,40 @@ pub(super) fn run(args: &Args, now: Timestamp) -> Result {
             "{file} lists no capture; name a STATE, or list them there, as in `captures = [\"*.cdl\"]`"
         )));
     }
-    let rows: Vec<Row> = captures
-        .into_iter()
-        .map(|it| Row::of(it, args, now))
-        .collect();
+    let rows = captures.iter().flat_map(|it| {
+        let fault = it.plan.as_ref().err();
+        (it.states.iter()).map(move |state| Row::of(&it.name, state, fault, args, now))
+    });
+    print_rows(&rows.collect::<Vec<_>>(), args)
+}
+
+pub(super) fn of_states(states: &[Location], args: &Args, now: Timestamp) -> Result {
+    let row = |state: &Location| match state {
+        Location::Postgres(place) => Row::of(place.capture(), state, None, args, now),
+        _ => Row::of(&state.to_string(), state, None, args, now),
+    };
+    print_rows(&states.iter().map(row).collect::<Vec<_>>(), args)
+}
+
+fn print_rows(rows: &[Row], args: &Args) -> Result {
     let text = match args.output {
         Output::Json => rows.iter().map(json_line).collect(),
-        Output::Pretty => align(&rows),
+        Output::Pretty => align(rows),
     };
     print(&text, rows.iter().all(Row::is_healthy))
 }
 
 impl Row {
-    fn of(capture: Deployment, args: &Args, now: Timestamp) -> Row {
-        let verdict = Log::open(&capture.state).and_then(|log| args.judge(&log, now));
-        let error = match (&capture.plan, &verdict) {
-            (Err(error), _) => Some(format!("cannot run: {}", error.message())),
+    fn of(
+        name: &str,
+        state: &Location,
+        fault: Option<&config::Error>,
+        args: &Args,
+        now: Timestamp,
+    ) -> Row {
+        let verdict = state.log().and_then(|log| args.judge(&log, now));
+        let error = match (fault, &verdict) {
+            (Some(error), _) => Some(format!("cannot run: {}", error.message())),
             (_, Err(error)) if error.kind() == ErrorKind::Missing => Some("has never run".into()),
             (_, Err(error)) => Some(error.message().to_owned()),
             _ => None,
@@ -62,7 +82,8 @@ impl Row {
             ..it
         });
         Row {
-            name: capture.name,
+            name: name.to_owned(),
+            shard: state.shard(),
             error,
             verdict,
         }
@@ -77,8 +98,9 @@ impl Row {
         let waiting = status.and_then(|it| it.sinks.iter().map(|sink| sink.backlog).max());
         let mut troubles: Vec<String> = self.error.iter().cloned().collect();
         troubles.extend(self.verdict.iter().flat_map(self::troubles));
+        let shard = self.shard.map(|shard| format!("/{shard}"));
         [
-            Some(self.name.clone()),
+            Some(self.name.clone() + &shard.unwrap_or_default()),
             status.map(|it| it.items.to_string()),
             status.map(|it| it.last_seq.to_string()),
             status

@@ -14,11 +14,11 @@ const MAX_LINKS: usize = 40;
 
 impl Target {
     /// Refuses a sink that is one of the `others` of its capture, or whose file belongs to the
-    /// `state` or is among the `inputs`.
+    /// file of its `state` or is among the `inputs`.
     pub fn check(
         &self,
         others: &[Target],
-        state: &Path,
+        state: Option<&Path>,
         inputs: &[&Path],
     ) -> Result<(), SourceError> {
         if let Some(file) = self.file() {
@@ -45,7 +45,7 @@ impl Target {
         };
         let own = name(&real_path(file));
         let mut alike = states.iter().filter(|state| own.starts_with(&name(state)));
-        alike.try_for_each(|state| refuse_own_file(file, state, &[]))
+        alike.try_for_each(|state| refuse_own_file(file, Some(state), &[]))
     }
 
     /// The state keeps one position for an address, so a second sink would get nothing. In one
@@ -88,19 +88,16 @@ impl Target {
     }
 }
 
-fn refuse_own_file(to: &Path, state: &Path, inputs: &[&Path]) -> Result<(), SourceError> {
+fn refuse_own_file(to: &Path, state: Option<&Path>, inputs: &[&Path]) -> Result<(), SourceError> {
     // One terminal may well be both an input and a sink.
     if is_stream(to) {
         return Ok(());
     }
     let sink = FileId::of(to);
     let is_sink = |path: &Path| FileId::of(path) == sink;
-    let owner = if inputs.iter().copied().chain([state]).any(is_sink) {
+    let owner = if inputs.iter().copied().chain(state).any(is_sink) {
         "this run reads"
-    } else if Store::files(real_path(state))
-        .iter()
-        .any(|file| is_sink(file))
-    {
+    } else if (state.iter().flat_map(|it| Store::files(real_path(it)))).any(|file| is_sink(&file)) {
         "belongs to the state"
     } else {
         return Ok(());

@@ -1,0 +1,4 @@
+//! States in PostgreSQL.
+
+mod commands;
+mod workers;
