@@ -232,6 +232,18 @@ impl Error {
         }
     }
 
+    /// Where a part of the state was not fetched, adds the keys that would be asked for next.
+    pub(crate) fn also_needing(mut self, keys: impl FnOnce() -> Vec<String>) -> Self {
+        if let Some(needs) = (self.0.source.as_mut()).and_then(|it| it.downcast_mut::<Needs>()) {
+            let more = Needs {
+                keys: keys(),
+                ..Needs::default()
+            };
+            *needs = Needs::from_iter([std::mem::take(needs), more]);
+        }
+        self
+    }
+
     pub(crate) fn damaged_state(what: &str) -> Self {
         Error::new(ErrorKind::State, format!("the state is damaged: {what}"))
             .with_hint("restore it from a backup, or start a new state from a baseline")

@@ -72,24 +72,35 @@ impl Database {
     }
 }
 
+#[derive(Default)]
+struct Client {
+    database: Database,
+    /// With a head, even an old one, the first query also gets the engine's own values.
+    last_head: Mutex<Option<String>>,
+}
+
 async fn take(
     plan: &Plan,
-    database: &Database,
+    client: &Client,
     update: Update<'_>,
     now: &Context,
 ) -> Result<(), Error> {
-    let (mut needs, mut state) = (plan.needs(update, now)?, PartialState::new());
+    let last_head = client.last_head.lock().await.clone();
+    let mut needs = plan.needs_with_head(last_head.as_deref(), update, now)?;
+    let (mut state, database) = (PartialState::new(), &client.database);
     loop {
         let rows = database.fetch(&needs).await;
         state.fill(&needs, rows.head, rows.items, rows.versions)?;
         match plan.observe_update(&state, update, now) {
             Ok(seen) => {
+                let head = seen.delta.head().to_owned();
                 if database.commit(seen).await {
+                    *client.last_head.lock().await = Some(head);
                     return Ok(());
                 }
             }
-            // A capture with timers asks for more.
-            Err(error) => needs = error.needs().cloned().ok_or(error)?,
+            // Ask for all of it again, since the head may move between two queries.
+            Err(error) => needs = Needs::from_iter([needs, error.needs().cloned().ok_or(error)?]),
         }
     }
 }
@@ -104,16 +115,16 @@ struct Order {
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let plan = Plan::compile(&parse_capture(CAPTURE)?)?;
     let now = Context::at(std::time::SystemTime::now().try_into()?);
-    let database = Database::default();
+    let client = Client::default();
 
     for status in ["placed", "paid"] {
         let [first, second] = [1, 2].map(|id| Order { id, status });
         tokio::try_join!(
-            take(&plan, &database, Update::replace_items(&first), &now),
-            take(&plan, &database, Update::replace_items(&second), &now),
+            take(&plan, &client, Update::replace_items(&first), &now),
+            take(&plan, &client, Update::replace_items(&second), &now),
         )?;
     }
-    for event in &database.0.lock().await.events {
+    for event in &client.database.0.lock().await.events {
         println!("{event}");
     }
     Ok(())

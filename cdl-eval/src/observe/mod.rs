@@ -34,8 +34,10 @@ pub use staging::{Staged, Staging};
 
 use crate::compare::Setup;
 use crate::read::Reader;
+use crate::state::agenda::Agenda;
 use crate::state::fingerprint::Hasher;
 use crate::state::head::Head;
+use crate::state::held::Held;
 use crate::{Context, Error, ErrorKind, Observation, Plan, Snapshot, State, StateError, Update};
 
 impl Plan {
@@ -163,14 +165,15 @@ impl<'a> Start<'a> {
         Some(Hasher::for_keys(self.head.secret()).digest(&definition))
     }
 
-    /// A state that another writer changed while it was read looks damaged, and is not.
+    /// A state that another writer changed while it was read looks damaged, and is not. One that
+    /// was fetched in part is also asked for what stands beside its head.
     fn explain(&self, error: Error) -> Error {
         let has_moved = || self.state.head().is_ok_and(|head| head != self.base);
         if error.kind() == ErrorKind::State && has_moved() {
-            Error::stale()
-        } else {
-            error
+            return Error::stale();
         }
+        let beside_head = || Agenda::first_keys(&self.head).chain(Held::key(&self.head));
+        error.also_needing(|| beside_head().collect())
     }
 }
 

@@ -19,6 +19,8 @@ use super::pages::{Pages, Tree, damaged};
 use super::{ItemId, State};
 use crate::Error;
 
+const NAME: &str = "agenda ";
+
 const TIMER: u128 = 0;
 const RUNNING: u128 = 1 << 124;
 const ABSENT: u128 = 2 << 124;
@@ -111,9 +113,14 @@ pub(crate) struct Agenda<'a> {
 impl<'a> Agenda<'a> {
     pub(crate) fn open(head: &Head, state: &'a dyn State) -> Self {
         Agenda {
-            pages: Pages::new(state, head.side_key("agenda "), head.outlook.tree),
+            pages: Pages::new(state, head.side_key(NAME), head.outlook.tree),
             outlook: head.outlook.clone(),
         }
+    }
+
+    /// The keys of the pages that are worth fetching before any is asked for.
+    pub(crate) fn first_keys(head: &Head) -> impl Iterator<Item = String> {
+        head.outlook.tree.first_keys(head.side_key(NAME))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

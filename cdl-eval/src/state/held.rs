@@ -32,6 +32,11 @@ pub(crate) struct Shield {
 }
 
 impl Held {
+    /// Its key among the versions, if it is stored.
+    pub(crate) fn key(head: &Head) -> Option<String> {
+        head.held.map(|_| head.side_key(NAME))
+    }
+
     pub(crate) fn load(head: &Head, state: &dyn State) -> Result<Held, Error> {
         let Some(wanted) = head.held else {
             return Ok(Held {

@@ -27,6 +27,15 @@ pub(crate) struct Tree {
     free: Option<PageNumber>,
 }
 
+impl Tree {
+    /// The keys of all the pages of a small tree, and else that of the root.
+    pub(super) fn first_keys(self, prefix: String) -> impl Iterator<Item = String> {
+        const FEW: PageNumber = 16;
+        let all = 0..if self.pages <= FEW { self.pages } else { 0 };
+        (all.chain(self.root)).map(move |number| page_key(&prefix, number))
+    }
+}
+
 /// A leaf has only keys. In a branch, each key is the least that the child after it may hold.
 /// A free page has the next free one as its child.
 #[derive(Debug, Default)]

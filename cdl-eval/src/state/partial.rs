@@ -31,6 +31,23 @@ impl Needs {
     }
 }
 
+/// All that any of them needs, each once: for a batch of updates, or for a further query.
+impl FromIterator<Needs> for Needs {
+    fn from_iter<I: IntoIterator<Item = Needs>>(parts: I) -> Self {
+        let mut all = Needs::default();
+        for part in parts {
+            all.keys.extend(part.keys);
+            all.ids.extend(part.ids);
+            all.all_items |= part.all_items;
+        }
+        all.keys.sort_unstable();
+        all.keys.dedup();
+        all.ids.sort_unstable();
+        all.ids.dedup();
+        all
+    }
+}
+
 /// A [`State`] that holds only what a host has fetched, so that observing never waits.
 ///
 /// [`Plan::needs`](crate::Plan::needs) says what to fetch. Whatever was not fetched is unknown, and

@@ -49,8 +49,11 @@ fn queries(
 }
 
 fn update(feed: &mut Feed, body: &str) -> usize {
-    let update = Update::replace(body);
-    let needs = feed.plan.needs(update, &feed.context).unwrap();
+    take(feed, None, Update::replace(body))
+}
+
+fn take(feed: &mut Feed, head: Option<&str>, update: Update<'_>) -> usize {
+    let needs = (feed.plan.needs_with_head(head, update, &feed.context)).unwrap();
     queries(feed, needs, |feed, state| {
         feed.plan.observe_update(state, update, &feed.context)
     })
@@ -104,4 +107,77 @@ fn what_was_not_fetched_is_never_absent() {
     feed.update(first);
     fetch(&feed.state, &needs, &mut part);
     assert_eq!(lacks(&part, first).keys, ["1"]);
+}
+
+#[test]
+fn with_an_old_head_one_query_serves_each_content_at_a_version() {
+    let mut feed =
+        Feed::new(&shop("webhook", &["version v"])).after(r#"[{"id":1,"v":1,"price":1}]"#);
+    let head = feed.state.head().unwrap();
+    for (version, price, stale) in [("2", 2, 0), ("2.0", 3, 0), ("2", 4, 0), ("2.0", 3, 1)] {
+        let body = format!(r#"{{"id":1,"v":{version},"price":{price}}}"#);
+        let queries = take(&mut feed, head.as_deref(), Update::replace(&body));
+        assert_eq!((queries, feed.counts().stale), (1, stale), "{body}");
+    }
+}
+
+fn cloud_event(id: u32) -> String {
+    format!(r#"{{"specversion":"1.0","id":"{id}","type":"T","subject":"a","data":{{"n":{id}}}}}"#)
+}
+
+const EVENTS: &str =
+    "  source events\n    from T\n  key $eventSourceId\n  append Seen\n    n = $.n";
+
+#[test]
+fn the_first_cloud_event_of_a_state_needs_only_its_key() {
+    let (feed, body) = (Feed::new(EVENTS), cloud_event(1));
+    let (update, mut part) = (Update::cloud_event(&body), PartialState::new());
+    let needs = feed.plan.needs(update, &feed.context).unwrap();
+    fetch(&feed.state, &needs, &mut part);
+    let seen = feed.plan.observe_update(&part, update, &feed.context);
+    assert_eq!(
+        (needs.keys, seen.unwrap().events.len()),
+        (vec!["a".into()], 1)
+    );
+}
+
+#[test]
+fn a_cloud_event_takes_one_query_with_a_head_and_two_without() {
+    let mut feed = Feed::new(&format!("{EVENTS}\n  append Late\n    when `n > 1` for 1d"));
+    feed.update(Update::cloud_event(&cloud_event(2)));
+    let head = feed.state.head().unwrap();
+    for (head, id, expected) in [
+        (head.as_deref(), 1, (1, 0)),
+        (head.as_deref(), 2, (1, 1)),
+        (None, 3, (2, 0)),
+        (None, 1, (2, 1)),
+    ] {
+        let queries = take(&mut feed, head, Update::cloud_event(&cloud_event(id)));
+        assert_eq!((queries, feed.counts().stale), expected, "{id}");
+    }
+}
+
+#[test]
+fn timers_and_held_items_come_with_the_first_query_until_the_timers_are_many() {
+    let text =
+        "  source api\n    on_invalid hold\n  key id\n  append Late\n    when `price > 0` for 1d";
+    for (count, is_one_query) in [(300, true), (3000, false)] {
+        let items = crate::feed::list(count, |id| match id {
+            0 => "{}".to_owned(),
+            _ => format!(r#"{{"id":{id},"price":1}}"#),
+        });
+        let mut feed = Feed::new(text);
+        feed.take(Snapshot::new(&items).baseline(true));
+        let head = feed.state.head().unwrap();
+        let update = Update::replace(r#"[{"id":7,"price":0},{"id":"new","price":1}]"#);
+        assert_eq!(take(&mut feed, head.as_deref(), update) == 1, is_one_query);
+    }
+}
+
+#[test]
+fn the_needs_of_a_batch_name_each_key_once() {
+    let feed = Feed::new(&shop("webhook", &[]));
+    let of = |key| feed.plan.needs(Update::remove_key(key), &feed.context);
+    let needs: Result<Needs, _> = ["2", "1", "2"].into_iter().map(of).collect();
+    assert_eq!(needs.unwrap().keys, ["1", "2"]);
 }

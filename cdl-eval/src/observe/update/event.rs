@@ -38,10 +38,18 @@ pub(super) fn observe(
         let digest = Hasher::for_keys(start.head.secret()).fingerprint(identity.as_bytes());
         start.head.side_key(&format!("{digest:032x}"))
     });
-    if versions::fetch(start.state, mark.as_deref().as_slice())?
-        .iter()
-        .any(Option::is_some)
-    {
+    let subject = event.subject();
+    // A state with no head has no marks, and its secret is drawn anew for each observation.
+    let stored_mark = mark.as_deref().filter(|_| start.base.is_some());
+    let marks = versions::fetch(start.state, stored_mark.as_slice()).map_err(|error| {
+        error.also_needing(|| {
+            let taken =
+                (event.data()).and_then(|data| take(start, update, subject.as_deref(), data));
+            let needs = taken.err().and_then(|error| error.needs().cloned());
+            needs.unwrap_or_default().keys
+        })
+    })?;
+    if marks.iter().any(Option::is_some) {
         return pass_over(
             start,
             update,
@@ -51,7 +59,7 @@ pub(super) fn observe(
             },
         );
     }
-    let mut taken = take(start, update, event.subject().as_deref(), event.data()?)?;
+    let mut taken = take(start, update, subject.as_deref(), event.data()?)?;
     let was_held = !taken.held.is_empty() && taken.delta.writes.is_empty();
     let mark = mark
         .filter(|_| !was_held)

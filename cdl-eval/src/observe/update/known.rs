@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::body::Entry;
 use crate::compare::{Comparer, Deadlines};
 use crate::input::Action;
-use crate::item::text_of;
+use crate::item::{Version, text_of};
 use crate::observe::time::Timers;
 use crate::observe::versions::{self, Stored};
 use crate::observe::{Start, one_for_each};
@@ -55,19 +55,27 @@ impl Contents<'_> {
         }))
     }
 
-    fn key(&self, key: &str, stored: &Stored, content: u64) -> String {
+    fn key(&self, key: &str, version: &Version, content: u64) -> String {
         let digest = self
             .hasher
-            .fingerprint(format!("{} {content} {key}", stored.version.canonical()).as_bytes());
+            .fingerprint(format!("{} {content} {key}", version.canonical()).as_bytes());
         self.start.head.side_key(&format!("{digest:032x}"))
     }
 
+    /// Where it would be noted that an entry has been seen, were its version the stored one.
+    fn key_of(&self, entry: &Entry) -> Option<String> {
+        let version = entry.version.as_ref()?;
+        let content = self.digest(entry.action, entry.record()).ok()?;
+        Some(self.key(&entry.key, version, content))
+    }
+
     pub(super) fn has_seen(&self, key: &str, stored: &Stored, content: u64) -> bool {
-        stored.first_content == Some(content) || self.seen.contains(&self.key(key, stored, content))
+        stored.first_content == Some(content)
+            || self.seen.contains(&self.key(key, &stored.version, content))
     }
 
     pub(super) fn note(&mut self, key: &str, stored: &Stored, content: u64) {
-        let key = self.key(key, stored, content);
+        let key = self.key(key, &stored.version, content);
         self.seen.insert(key.clone());
         self.new.push(key);
     }
@@ -90,20 +98,27 @@ impl<'e> Touched<'e> {
         let mut distinct = HashSet::default();
         keys.retain(|&key| distinct.insert(key));
         let has_versions = start.setup.plan.0.rules.version.is_some();
-        let ids = one_for_each(&keys, start.state.find_all(&keys))?;
-        let fetched = Fetched::read(start.state, ids.iter().flatten().copied())?;
-        let mut texts =
-            versions::fetch(start.state, if has_versions { &keys } else { &[] })?.into_iter();
-        let hasher = Hasher::for_keys(start.head.secret());
         let mut touched = Touched {
             by_key: IndexMap::default(),
             contents: Contents {
                 start,
-                hasher,
+                hasher: Hasher::for_keys(start.head.secret()),
                 seen: HashSet::default(),
                 new: Vec::new(),
             },
         };
+        let ids = one_for_each(&keys, start.state.find_all(&keys)).map_err(|error| {
+            let may_repeat = arrival != Arrival::Broker && start.base.is_some();
+            let entries = entries.iter().filter(|_| may_repeat);
+            error.also_needing(|| {
+                entries
+                    .filter_map(|it| touched.contents.key_of(it))
+                    .collect()
+            })
+        })?;
+        let fetched = Fetched::read(start.state, ids.iter().flatten().copied())?;
+        let mut texts =
+            versions::fetch(start.state, if has_versions { &keys } else { &[] })?.into_iter();
         for (key, id) in keys.into_iter().zip(ids) {
             start.setup.context.check_interrupt()?;
             let record = id.map(|id| fetched.get(id)).transpose()?;
@@ -156,7 +171,7 @@ impl<'e> Touched<'e> {
             {
                 let content = self.contents.digest(entry.action, entry.record())?;
                 if stored.first_content != Some(content) {
-                    wanted.push(self.contents.key(&entry.key, stored, content));
+                    wanted.push(self.contents.key(&entry.key, version, content));
                 }
             }
         }
