@@ -46,3 +46,18 @@ fn a_value_joined_to_its_setting_is_explained() {
     let codes: Vec<_> = error.diagnostics().iter().map(|it| it.code()).collect();
     assert_eq!(codes, ["capture.joined_setting", "capture.invalid_setting"]);
 }
+
+#[test]
+fn any_ascii_delimiter_can_be_set_as_itself() {
+    let delimiters = (0..128).map(char::from);
+    for delimiter in delimiters.filter(|it| !it.is_alphanumeric() && !"\0\"\r\n".contains(*it)) {
+        let mut capture = crate::feed::capture("  key id\n  append Seen\n    b = b");
+        capture.set("delimiter", &delimiter.to_string());
+        capture.set("format", " csv\n");
+        let mut feed = crate::feed::Feed::new("");
+        feed.plan =
+            Plan::compile(&capture).unwrap_or_else(|error| panic!("{delimiter:?}: {error}"));
+        let table = format!("id{delimiter}b\n1{delimiter}2\n");
+        assert_eq!(feed.next(table), [r#"Seen 1 {"b":"2"}"#], "{delimiter:?}");
+    }
+}

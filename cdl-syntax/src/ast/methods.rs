@@ -91,7 +91,8 @@ impl Capture {
     }
 
     /// Overrides a source setting, or adds it. A `header` overrides only one with the same header
-    /// name. A capture with no `source` block gets `source file`.
+    /// name. A capture with no `source` block gets `source file`. As in a line, blanks around the
+    /// value do not count, but a `delimiter` may be one.
     ///
     /// What is added stands nowhere in the text, so its span is the empty one at the start. With a
     /// setting that no line can hold, the capture neither prints nor compiles.
@@ -107,6 +108,11 @@ impl Capture {
     /// # Ok::<(), cdl_syntax::ParseError>(())
     /// ```
     pub fn set(&mut self, name: &str, value: &str) {
+        let value = &match (name, value.as_bytes()) {
+            ("delimiter", b"\t") => "tab".to_owned(),
+            ("delimiter", [_]) if value.trim().is_empty() => format!("\"{value}\""),
+            _ => value.trim().to_owned(),
+        }[..];
         let header_name = |text: &str| text.split_whitespace().next().map(str::to_ascii_lowercase);
         let overridden = |old: &Setting| {
             old.name.as_str() == name

@@ -200,7 +200,7 @@ fn a_template_whose_fields_disagree_is_refused_at_its_place() {
 
 #[test]
 fn an_error_does_not_quote_a_settings_value() {
-    for value in ["hunter2\n  x", " hunter2", "a\nhunter2 hunter2"] {
+    for value in ["hunter2\n  x", "a\nhunter2 hunter2"] {
         let mut capture = capture("key id");
         capture.set("auth", value);
         assert!(
