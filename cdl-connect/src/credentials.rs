@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use cdl_eval::{Secret, env_references};
 
+use crate::settings::first_word;
+
 /// A setting's value with `$env` filled in, and the bytes that each variable gave.
 struct Filled<'a> {
     text: String,
@@ -25,13 +27,42 @@ impl<'a> Filled<'a> {
         Filled { text, variables }
     }
 
-    /// A URL's login, host and port.
+    /// What stands before the first `:`, as a URL parser reads it.
+    fn scheme(&self) -> String {
+        let scheme = self.text.split(':').next().unwrap_or_default();
+        scheme.replace(|it| it <= ' ', "").to_ascii_lowercase()
+    }
+
+    fn is_web(&self) -> bool {
+        matches!(&*self.scheme(), "http" | "https")
+    }
+
+    /// A URL's login, host and port. In a web URL, any number of slashes of either kind lead to it.
     fn authority(&self) -> Option<Range<usize>> {
-        let start = self.text.find("://")? + "://".len();
-        let scheme = &self.text[..start - "://".len()];
-        let length = self.text[start..].find(['/', '?']);
-        (scheme.trim().chars().all(char::is_alphanumeric))
-            .then(|| start..length.map_or(self.text.len(), |length| start + length))
+        let (scheme, (_, rest)) = (self.scheme(), self.text.split_once(':')?);
+        let ends: &[char] = match &*scheme {
+            _ if self.is_web() => &['/', '?', '#', '\\'],
+            "postgres" | "postgresql" => &['/', '?'],
+            _ => &['/', '?', '#'],
+        };
+        let authority = rest.trim_start_matches(|it: char| "/\\".contains(it) || it.is_control());
+        let has_slashes = rest[..rest.len() - authority.len()].matches('/').count() > 1;
+        let start = self.text.len() - authority.len();
+        (self.is_web() || has_slashes && scheme.chars().all(char::is_alphanumeric))
+            .then(|| start..start + authority.find(ends).unwrap_or(authority.len()))
+    }
+
+    /// If `bytes` are in the token URL of `oauth2`, that URL and their place in it.
+    fn in_token_url(&self, bytes: &Range<usize>) -> Option<(Filled<'a>, Range<usize>)> {
+        let (scheme, rest) = first_word(&self.text);
+        let url = Filled {
+            text: first_word(rest).0.to_owned(),
+            variables: Vec::new(),
+        };
+        let start = self.text.len() - rest.len();
+        let bytes = bytes.start.checked_sub(start)?..bytes.end - start;
+        (scheme.eq_ignore_ascii_case("oauth2") && url.is_web() && bytes.end <= url.text.len())
+            .then_some((url, bytes))
     }
 
     fn is_secret(&self, secret: Secret, bytes: &Range<usize>) -> bool {
@@ -39,7 +70,10 @@ impl<'a> Filled<'a> {
         let is_after = |mark: Option<usize>| mark.is_some_and(|mark| bytes.end > mark + 1);
         match secret {
             Secret::Nothing => false,
-            Secret::AfterFirstWord => is_after(text.find([' ', '\t'])),
+            Secret::AfterFirstWord => match self.in_token_url(bytes) {
+                Some((url, bytes)) => url.is_secret(Secret::InUrl, &bytes),
+                None => is_after(text.find([' ', '\t'])),
+            },
             Secret::InUrl if self.is_file() => false,
             Secret::InUrl => {
                 let is_in_login = self.authority().is_some_and(|authority| {
@@ -66,15 +100,12 @@ impl<'a> Filled<'a> {
             Secret::Nothing => true,
             Secret::InUrl if self.is_file() => true,
             Secret::InUrl => self.authority().is_some_and(|authority| {
-                let is_web = self
-                    .text
-                    .to_ascii_lowercase()
-                    .trim_start()
-                    .starts_with("http");
                 let is_whole_url = bytes.start == 0 && bytes.end >= authority.end;
-                let is_in_web_path = is_web && bytes.start >= authority.end;
+                let is_in_web_path = self.is_web() && bytes.start >= authority.end;
                 !(is_whole_url || is_in_web_path || self.is_secret(secret, bytes))
             }),
+            Secret::AfterFirstWord => (self.in_token_url(bytes))
+                .is_some_and(|(url, bytes)| url.may_be_shown(Secret::InUrl, &bytes)),
             _ => false,
         }
     }
@@ -138,6 +169,19 @@ mod tests {
             (url, "$env.X/orders", "https://host", (false, false)),
             (url, "$env.X", "postgres://ann:v@host/shop", (true, false)),
             (url, "postgres://host/$env.X", "v", (false, true)),
+            (url, "http:$env.X", "v", (false, true)),
+            (url, "http:///$env.X", "v", (false, true)),
+            (url, "HT\tTP:\\$env.X", "v", (false, true)),
+            (url, "http://$env.X#@host", "v", (false, true)),
+            (url, "http://$env.X\\@host", "v", (false, true)),
+            (url, "nats://$env.X#@host", "v", (false, true)),
+            (url, "$env.X", "postgres://ann:v#w@host", (true, false)),
+            (url, "/a:$env.X", "v", (false, false)),
+            (word, "oauth2 https://$env.X/t a b", "v", (false, true)),
+            (word, "oauth2 https://h/t?$env.X a b", "v", (true, false)),
+            (word, "oauth2 $env.X a b", "https://h/t", (false, false)),
+            (word, "oauth2 https://h/t a $env.X", "v", (true, false)),
+            (word, "$env.X", "oauth2 https://h/t a b", (true, false)),
             (url, "sqlite:a?$env.X", "v", (false, true)),
         ] {
             let env = |_: &str| Some(value.to_owned());

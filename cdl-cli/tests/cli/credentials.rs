@@ -1,5 +1,7 @@
 //! A variable that a credential setting uses is for that setting alone.
 
+use cdl_runtime::config::Config;
+
 use crate::live::loopback::http::{Server, ok};
 use crate::sandbox::{Outcome, Sandbox};
 
@@ -58,5 +60,32 @@ fn nor_what_one_in_the_config_uses() {
             toml,
             &["run", "c.cdl", "b.json", "--dry-run"],
         ));
+    }
+}
+
+#[test]
+fn nor_what_another_capture_of_the_config_uses() {
+    let reader = "capture Reader\n  source file\n    path b.json\n  key id\n  append Seen\n    value = $env.VALUE\n";
+    for (setting, table) in [
+        ("auth bearer $env.VALUE", ""),
+        ("auth bearer $env.VALUE\n  append", ""),
+        ("body @body.json", ""),
+        ("poll 1m", "set = { auth = 'bearer $env.VALUE' }"),
+    ] {
+        let owner = format!("capture Owner\n  source api\n    api Shop\n    {setting}\n");
+        let toml = format!("captures = ['*.cdl']\n[capture.Owner]\n{table}");
+        let sandbox = Sandbox::new(&[
+            ("reader.cdl", reader),
+            ("owner.cdl", &owner),
+            ("cdl.toml", &toml),
+            ("b.json", r#"[{"id": 1}]"#),
+            ("body.json", r#"{"key": "$env.VALUE"}"#),
+        ]);
+        let mut command = sandbox.command(&["run", "reader.cdl", "b.json", "--dry-run"]);
+        assert_refused(Outcome::of(command.env("VALUE", "hunter2")));
+
+        let config = Config::load(sandbox.path("cdl.toml"), |_| Some("hunter2".into()));
+        let reader = config.unwrap().captures().unwrap().pop().unwrap();
+        assert!(reader.name == "Reader" && reader.context.is_credential("VALUE"));
     }
 }

@@ -24,7 +24,7 @@ use cdl_syntax::{Diagnostic, ast};
 
 #[cfg(feature = "http")]
 pub use self::api::draft_api;
-pub use self::environment::{supply_credentials, supply_env, supply_env_of_files};
+pub use self::environment::{credentials_of, supply_credentials, supply_env, supply_env_of_files};
 pub use self::file::{Activity, NamedFile, SteadyFile};
 pub use self::git::{GIT_NOTE, GitVersion};
 #[cfg(feature = "webhook")]

@@ -92,6 +92,7 @@ impl Config {
         for deployment in &mut deployments {
             deployment.all_states = Arc::clone(&states);
         }
+        self.share_credentials(&mut deployments)?;
         self.check_names(&deployments)?;
         Ok(deployments)
     }
@@ -159,18 +160,13 @@ impl Config {
     }
 
     fn deploy_text(&self, file: &Path, text: Arc<str>) -> Vec<Deployment> {
-        let is_play = (file.extension()).is_some_and(|it| it.eq_ignore_ascii_case("play"));
         let Parsed {
             document, errors, ..
-        } = if is_play {
-            Parsed::embedded(&text)
-        } else {
-            Parsed::document(&text)
-        };
+        } = parse(file, &text);
         let captures = &document.captures;
         if captures.is_empty() {
             let error = match errors.is_empty() {
-                true if is_play => return Vec::new(),
+                true if is_play(file) => return Vec::new(),
                 true => Error::new(ErrorKind::Value, file, "it holds no capture")
                     .with_hint("start one with `capture Name`"),
                 false => Error::of_capture(file, errors),
@@ -189,7 +185,7 @@ impl Config {
             if states.is_empty() {
                 states.push(state_beside(file, name, captures.len()).into());
             }
-            let overrides = self.overrides(capture);
+            let overrides = self.own_overrides(capture);
             let plan = match &overrides {
                 _ if !faults.is_empty() => Err(Error::of_capture(file, faults)),
                 Ok(overrides) => compile(file, capture, overrides),
@@ -242,7 +238,18 @@ fn compile(file: &Path, capture: &Capture, overrides: &Overrides) -> Result<Plan
     plan.ok_or_else(|| Error::of_capture(file, diagnostics))
 }
 
-fn options(file: &Path, overrides: Overrides) -> Options {
+fn is_play(file: &Path) -> bool {
+    (file.extension()).is_some_and(|it| it.eq_ignore_ascii_case("play"))
+}
+
+pub(super) fn parse(file: &Path, text: &str) -> Parsed {
+    match is_play(file) {
+        true => Parsed::embedded(text),
+        false => Parsed::document(text),
+    }
+}
+
+pub(super) fn options(file: &Path, overrides: Overrides) -> Options {
     let mut options = Options::default();
     options.baseline = overrides.baseline;
     options.apis = overrides.apis.into_iter().collect();

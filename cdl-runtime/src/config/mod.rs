@@ -25,6 +25,7 @@ mod captures;
 mod document;
 mod error;
 mod names;
+mod neighbours;
 mod overrides;
 mod sinks;
 mod states;

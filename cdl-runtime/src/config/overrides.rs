@@ -21,7 +21,7 @@ pub(super) struct CaptureTable {
     pub(super) shards: u32,
     baseline: bool,
     context: Vec<(String, Text)>,
-    set: Vec<(String, Text)>,
+    pub(super) set: Vec<(String, Text)>,
     apis: Vec<(String, Text)>,
 }
 
@@ -37,8 +37,8 @@ pub struct Overrides {
     pub set: Vec<(String, String)>,
     /// The base URL of each service.
     pub apis: Vec<(String, String)>,
-    /// The `$env` names that the file's sinks and services use as credentials, which the capture
-    /// therefore [cannot read](cdl_eval::Context::with_credential).
+    /// The `$env` names that the file's sinks, services and captures use as credentials, which the
+    /// capture therefore [cannot read](cdl_eval::Context::with_credential).
     pub credentials: Vec<String>,
 }
 
@@ -98,8 +98,7 @@ fn settings(table: &Entry) -> Result<Vec<(String, Text)>, Error> {
 }
 
 impl Config {
-    /// The capture's own table, and `listen` if it is a webhook.
-    pub fn overrides(&self, capture: &Capture) -> Result<Overrides, Error> {
+    pub(super) fn own_overrides(&self, capture: &Capture) -> Result<Overrides, Error> {
         let mut overrides = Overrides {
             credentials: self.credentials(),
             ..Overrides::default()

@@ -38,6 +38,9 @@ impl Roster {
             for state in &it.states {
                 let mut digest = DefaultHasher::new();
                 (config.text(), &it.text, &it.file, state.to_string()).hash(&mut digest);
+                // Another capture may have made one of its variables a credential.
+                (plan.env_names())
+                    .for_each(|name| it.context.is_credential(name).hash(&mut digest));
                 let (context, mut options) = (it.context.clone(), it.options.clone());
                 options.shard =
                     (state.shard()).map(|index| Shard::new(index, it.states.len() as u32));
