@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use serde::Serialize;
 
-use crate::items::{Items, Rows, Serialized};
+use crate::items::{Items, Rows, Serialized, Written};
 use crate::typed::Typed;
 use crate::{StateError, Wanted};
 
@@ -171,6 +171,9 @@ impl<'a> Snapshot<'a> {
     ///
     /// They are read one at a time, in the shape that `serde_json` gives them, but with maps and
     /// `HashSet`s in sorted order. One that cannot be JSON, such as NaN, refuses the snapshot.
+    ///
+    /// A snapshot can go to another thread, so the iterator must be `Send`. Any other can be
+    /// [collected](Self::from_iter).
     ///
     /// ```
     /// # use cdl_eval::*;
@@ -352,6 +355,19 @@ impl<'a> Snapshot<'a> {
     pub fn baseline(mut self, baseline: bool) -> Self {
         self.baseline = baseline;
         self
+    }
+}
+
+/// [`from_items`](Snapshot::from_items) for any iterator, such as one over `Rc`s. It writes all the
+/// values as JSON at once, so the snapshot borrows nothing. They may nest 128 deep.
+///
+/// ```
+/// let tags = [std::cell::RefCell::new("new")];
+/// let snapshot: cdl_eval::Snapshot = tags.iter().collect();
+/// ```
+impl<T: Serialize> FromIterator<T> for Snapshot<'_> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Snapshot::from_raw(Written::new(items.into_iter()))
     }
 }
 

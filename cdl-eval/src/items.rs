@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::item::trim_cell;
 use crate::typed::write_json;
-use crate::{Limits, StateError, Wanted};
+use crate::{BadInput, Limits, StateError, Wanted};
 
 /// The items of a snapshot, in order and not yet decoded; see [`Snapshot::from_raw`](crate::Snapshot::from_raw).
 ///
@@ -157,6 +157,56 @@ impl<I: Iterator<Item: Serialize> + Send> Items for Serialized<I> {
         self.count += 1;
         write_json(&value, self.limits, &mut self.json).map_err(|bad| bad.at(self.count, 1))?;
         Ok(Some(RawItem::new(&self.json, self.count)))
+    }
+}
+
+/// A host's values that were written before the observation, up to the first that failed.
+#[derive(Default)]
+pub(crate) struct Written {
+    json: Vec<u8>,
+    ends: Vec<usize>,
+    fault: Option<BadInput>,
+    count: usize,
+}
+
+impl Written {
+    pub(crate) fn new(values: impl Iterator<Item: Serialize>) -> Self {
+        // The context's limit on size is applied when they are read.
+        let limits = Limits {
+            max_item_bytes: usize::MAX,
+            ..Limits::default()
+        };
+        let (mut written, mut json) = (Written::default(), Vec::new());
+        for (value, line) in values.zip(1..) {
+            if let Err(bad) = write_json(&value, limits, &mut json) {
+                written.fault = Some(bad.at(line, 1));
+                break;
+            }
+            written.json.append(&mut json);
+            written.ends.push(written.json.len());
+        }
+        written
+    }
+}
+
+impl Items for Written {
+    fn begin(&mut self, _: &Wanted) -> Result<Arc<dyn Decoder>, StateError> {
+        match self.fault.take() {
+            Some(bad) => Err(bad.into()),
+            None => Ok(Arc::new(Json)),
+        }
+    }
+
+    fn next(&mut self) -> Result<Option<RawItem<'_>>, StateError> {
+        let Some(&end) = self.ends.get(self.count) else {
+            return Ok(None);
+        };
+        let start = self.ends[..self.count].last().map_or(0, |&start| start);
+        self.count += 1;
+        Ok(Some(RawItem::new(
+            &self.json[start..end],
+            self.count as u64,
+        )))
     }
 }
 

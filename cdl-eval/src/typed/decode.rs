@@ -1,7 +1,8 @@
 //! An event as a host's own type.
 
 use cdl_expr::{ConversionError, Map, Value};
-use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use cdl_time::marks;
+use serde::de::value::StrDeserializer;
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error as _, MapAccess,
     VariantAccess, Visitor,
@@ -16,7 +17,8 @@ impl Event {
     /// Its properties as a type of your own. An enum's variant is chosen by the event's name.
     ///
     /// A unit variant takes an event whatever its properties, and one that is marked
-    /// `#[serde(other)]` takes every name that the enum lacks.
+    /// `#[serde(other)]` takes every name that the enum lacks. A field that is a [`Value`] keeps
+    /// every digit.
     ///
     /// ```
     /// # use cdl_eval::*;
@@ -35,7 +37,7 @@ impl Event {
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
         let (name, data) = (self.name(), self.data());
         let data = data.as_map().expect("an event's data is an object");
-        T::deserialize(Named { name, data }).map_err(|cause| {
+        marks::wanted_by(|| T::deserialize(Named { name, data })).map_err(|cause| {
             let message = format!(
                 "cannot decode {} of item {}",
                 quote(name),
@@ -86,9 +88,21 @@ impl<'de> Deserializer<'de> for Named<'de> {
         visitor.visit_newtype_struct(self)
     }
 
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        visitor.visit_unit()
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        visitor.visit_unit()
+    }
+
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
-        unit unit_struct seq tuple tuple_struct map struct identifier ignored_any
+        seq tuple tuple_struct map struct identifier ignored_any
     }
 }
 
@@ -110,7 +124,7 @@ impl<'de> VariantAccess<'de> for Named<'de> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        seed.deserialize(MapAccessDeserializer::new(self.properties()))
+        seed.deserialize(self)
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {

@@ -6,7 +6,7 @@
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use cdl_expr::json;
+use cdl_expr::{ConversionError, Segment, json};
 use serde::ser::{self, Error as _, Serialize};
 
 use crate::error::quote;
@@ -59,60 +59,35 @@ fn write_within(
         depth_left,
         max_bytes,
     };
-    value.serialize(writer).map_err(|fault| match *fault.0 {
-        Why::PastLimit(message) => {
-            BadInput::over_limit(message, "a host can raise it with `Context::with_limits`")
+    value.serialize(writer).map_err(|fault| {
+        let message = cdl_syntax::printable(fault.message()).to_string();
+        if [TOO_DEEP, TOO_LARGE].contains(&&*message) {
+            return BadInput::over_limit(
+                message,
+                "a host can raise it with `Context::with_limits`",
+            );
         }
-        Why::NotJson { path, message } => {
-            let part = match path.is_empty() {
-                true => "the item".to_owned(),
-                false => format!("the item's {}", quote(&path.join("."))),
-            };
-            BadInput::unreadable(
-                format!("{part} cannot be JSON: {message}"),
-                "give it a value that JSON has, such as `None`, or leave it out with `#[serde(skip)]`",
-            )
-        }
+        let fields = fault.path().iter().filter_map(|step| match step {
+            Segment::Member(name) => Some(&**name),
+            _ => None,
+        });
+        let part = match fields.collect::<Vec<_>>().join(".") {
+            path if path.is_empty() => "the item".to_owned(),
+            path => format!("the item's {}", quote(&path)),
+        };
+        BadInput::unreadable(
+            format!("{part} cannot be JSON: {message}"),
+            "give it a value that JSON has, such as `None`, or leave it out with `#[serde(skip)]`",
+        )
     })
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Fault(Box<Why>);
+const TOO_DEEP: &str = "the item nests deeper than the limit";
+const TOO_LARGE: &str = "the item is larger than the limit";
 
-#[derive(Debug, thiserror::Error)]
-enum Why {
-    #[error("{0}")]
-    PastLimit(&'static str),
-    #[error("{message}")]
-    NotJson {
-        /// The fields around it, outermost first.
-        path: Vec<&'static str>,
-        message: String,
-    },
-}
-
-impl ser::Error for Fault {
-    fn custom<T: Display>(message: T) -> Self {
-        Fault(Box::new(Why::NotJson {
-            path: Vec::new(),
-            message: cdl_syntax::printable(&message.to_string()).to_string(),
-        }))
-    }
-}
-
-impl Fault {
-    fn past_limit(message: &'static str) -> Self {
-        Fault(Box::new(Why::PastLimit(message)))
-    }
-
-    fn in_field(mut self, name: &'static str) -> Self {
-        if let Why::NotJson { path, .. } = &mut *self.0 {
-            path.insert(0, name);
-        }
-        self
-    }
-}
+/// By this type a [`Value`](crate::Value) and an [`Event`](crate::Event) know that they may give
+/// a number with all its digits.
+type Fault = ConversionError;
 
 type Result<T = (), E = Fault> = std::result::Result<T, E>;
 
@@ -148,8 +123,8 @@ impl<'o> Writer<'o> {
 
     #[inline]
     fn descend(&mut self, bracket: u8) -> Result {
-        self.depth_left = (self.depth_left.checked_sub(1))
-            .ok_or_else(|| Fault::past_limit("the item nests deeper than the limit"))?;
+        self.depth_left =
+            (self.depth_left.checked_sub(1)).ok_or_else(|| Fault::custom(TOO_DEEP))?;
         self.out.push(bracket);
         Ok(())
     }
@@ -254,10 +229,11 @@ impl<'o> ser::Serializer for Writer<'o> {
         self.open(b'[', "]")
     }
 
-    /// Serde passes a `HashSet` as it does a list, and only the name of its type tells them apart.
+    /// Serde passes a set or a heap as it does a list, and only the name of its type tells them apart.
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, elements: I) -> Result {
         let outer_type = std::any::type_name::<I>().split('<').next();
-        let is_unordered = outer_type.is_some_and(|name| name.ends_with("HashSet"));
+        let is_unordered = outer_type
+            .is_some_and(|name| name.ends_with("HashSet") || name.ends_with("BinaryHeap"));
         let mut list = self.open(b'[', "]")?;
         for element in elements {
             let start = list.next()?;
@@ -327,7 +303,7 @@ impl Open<'_> {
     fn next(&mut self) -> Result<usize> {
         let out = &mut *self.writer.out;
         if out.len() > self.writer.max_bytes {
-            return Err(Fault::past_limit("the item is larger than the limit"));
+            return Err(Fault::custom(TOO_LARGE));
         }
         if out.len() > self.start {
             out.push(b',');
@@ -430,7 +406,8 @@ impl ser::SerializeStructVariant for Open<'_> {
         self.next()?;
         self.writer.again().scalar(name)?;
         self.writer.out.push(b':');
-        (value.serialize(self.writer.again())).map_err(|fault| fault.in_field(name))
+        (value.serialize(self.writer.again()))
+            .map_err(|fault| fault.under(Segment::Member(name.into())))
     }
 
     fn end(self) -> Result {

@@ -260,3 +260,73 @@ fn a_credential_is_for_no_other_eyes() {
     );
     assert_eq!(feed.next("{}"), [r#"Seen Test {"a":"eu","b":"eu"}"#]);
 }
+
+#[test]
+fn under_any_cap_an_observation_fails_or_is_what_it_is_without_one() {
+    let body = format!(
+        "{HOLD}  map\n    loud = (text | upper)\n  append Changed\n    when loud\n      was = ($previous.text | replace('x', text) | length)\n  append Matched\n    when `text | matches('^(x|y)+$')`\n      both = `${{text}}${{loud}}`\n  append Gone\n    when removed\n      last = (text | split('') | sort | join('-'))\n  append Late\n    when `loud | contains('Y')` for 1d\n  children lines identified by $\n    append Line\n      of = ($parent.text | lower)"
+    );
+    let item = |id: usize, letter: &str| {
+        format!(
+            r#"{{"id":{id},"text":"{}","lines":["{letter}"]}}"#,
+            letter.repeat(30)
+        )
+    };
+    let feed = Feed::new(&body).after(&list(3, |id| item(id, "x")));
+    let next = list(3, |id| item(id + 1, "y"));
+    let observe = |cap| {
+        let context = capped(|it| it.max_total_work = cap);
+        let (plan, state) = (&feed.plan, &feed.state);
+        [
+            plan.observe(state, Snapshot::new(&next), &context),
+            plan.observe_update(state, Update::replace(&next), &context),
+            plan.observe_update(state, Update::remove_key("0"), &context),
+        ]
+        .map(|seen| seen.map(|it| (it.events, it.held, it.counts, it.delta.head().to_owned())))
+    };
+    let (whole, mut outcomes) = (observe(None).map(Result::unwrap), [0, 0]);
+    for cap in std::iter::successors(Some(0), |cap| Some(cap + 1 + cap / 16)).take(200) {
+        for (seen, whole) in observe(Some(cap)).into_iter().zip(&whole) {
+            outcomes[usize::from(seen.is_ok())] += 1;
+            match seen {
+                Ok(seen) => assert_eq!(&seen, whole, "{cap}"),
+                Err(error) => assert_says(error, ErrorKind::Limit, "max_total_work"),
+            }
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 50), "{outcomes:?}");
+}
+
+#[test]
+fn items_that_stop_at_the_interrupt_are_no_smaller_snapshot() {
+    let flag = Arc::new(AtomicBool::new(false));
+    let feed = Feed::new(&format!("{HOLD}  append Gone\n    when removed")).after(&items(9));
+    let items = (0..9)
+        .map(|id| serde_json::json!({"id": id}))
+        .take_while(|item| {
+            flag.store(item["id"] == 8, Ordering::SeqCst);
+            !flag.load(Ordering::SeqCst)
+        });
+    let context = context().with_interrupt(flag.clone());
+    let seen = (feed.plan).observe(&feed.state, Snapshot::from_items(items), &context);
+    assert_eq!(seen.unwrap_err().kind(), ErrorKind::Interrupted);
+}
+
+#[test]
+fn a_removed_filter_is_refused_wherever_a_capture_can_call_one() {
+    let environment = Environment::new().without_filter("upper");
+    for body in [
+        "  map\n    a = (b | upper)",
+        "  append Seen\n    a = `<${b | upper}>`",
+        "  append Seen\n    a = (b | map(it | upper))",
+        "  append Seen\n    when b if `(b | upper) == 'A'`",
+        "  append Seen\n    when `(b | upper) == 'A'` for 1d",
+        "  append Seen\n    when `true` at `b | upper`",
+        "  children lines identified by $\n    append Seen\n      a = (b | upper)",
+        "  source api\n    ignore `(b | upper) == 'A'`",
+        "  source webhook\n    deleted_when `(b | upper) == 'A'`",
+    ] {
+        let error = Plan::compile_with(&capture(body), &environment).expect_err(body);
+        assert!(error.to_string().contains("`upper`"), "{body}: {error}");
+    }
+}

@@ -5,11 +5,12 @@ use std::fmt;
 
 use cdl_time::marks;
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::from_rust::ValueSerializer;
 use super::{Depth, JSON_NUMBER, NUMBER_MARK, VALUE_MARK, from_f32, from_f64, to_f64, unmark};
-use crate::{Map, Number, Value};
+use crate::{ConversionError, Map, Number, Value};
 
 /// An int of up to 128 bits stays exact, and any other number becomes the nearest float.
 /// [`Value::to_json`] keeps every digit.
@@ -20,6 +21,11 @@ impl Serialize for Number {
         } else if type_name::<S>() == type_name::<ValueSerializer>() {
             // Any other serializer would take the mark for a string.
             serializer.serialize_newtype_struct(NUMBER_MARK, &format_args!("{self}"))
+        } else if type_name::<S::Error>() == type_name::<ConversionError>() {
+            // Only our own serializers have this error, and each takes JSON text.
+            let mut number = serializer.serialize_struct(JSON_NUMBER, 1)?;
+            number.serialize_field(JSON_NUMBER, &format_args!("{self}"))?;
+            number.end()
         } else if let Some(int) = self.as_wide_int() {
             serializer.serialize_u64(int)
         } else if let Some(int) = self.as_wide_int() {

@@ -31,35 +31,39 @@ fn unmark(mark: &str, text: &str) -> Option<Value> {
 
 /// Why a value and a `serde` type could not be converted. It displays as `lines[0].price: …`.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub struct ConversionError {
+pub struct ConversionError(Box<Details>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Details {
     message: String,
     path: Vec<Segment>,
 }
 
 impl Display for ConversionError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if !self.path.is_empty() {
-            write!(f, "{}: ", crate::path::path_text(&self.path))?;
+        if !self.0.path.is_empty() {
+            write!(f, "{}: ", crate::path::path_text(&self.0.path))?;
         }
-        f.write_str(&self.message)
+        f.write_str(&self.0.message)
     }
 }
 
 impl ConversionError {
     fn new(message: String) -> Self {
         let path = Vec::new();
-        Self { message, path }
+        Self(Box::new(Details { message, path }))
     }
 
     /// Carries the error out of a list or a map.
-    fn under(mut self, segment: Segment) -> Self {
-        self.path.insert(0, segment);
+    #[doc(hidden)]
+    pub fn under(mut self, segment: Segment) -> Self {
+        self.0.path.insert(0, segment);
         self
     }
 
     /// The steps from the top of the value to the part at fault.
     pub fn path(&self) -> &[Segment] {
-        &self.path
+        &self.0.path
     }
 
     /// Always [`ErrorKind::Value`].
@@ -79,7 +83,7 @@ impl ConversionError {
 
     /// What is wrong, without the path.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.0.message
     }
 
     /// Always `None`: the message says all.

@@ -41,13 +41,13 @@ impl<'de> Deserializer<'de> for Inner<'de> {
 
     deserialize_inner! {
         deserialize_any() deserialize_i128() deserialize_u128() deserialize_option() deserialize_ignored_any()
-        deserialize_newtype_struct(name: &'static str)
+        deserialize_f32() deserialize_newtype_struct(name: &'static str)
         deserialize_struct(name: &'static str, fields: &'static [&'static str])
         deserialize_enum(name: &'static str, variants: &'static [&'static str])
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f64 char str string bytes byte_buf
         unit unit_struct seq tuple tuple_struct map identifier
     }
 }
@@ -116,6 +116,20 @@ impl<'de> Deserializer<'de> for &'de Value {
         deserialize_u128 => visit_u128,
     }
 
+    /// By way of a wider float, it would be rounded twice, and one that is too large be infinite.
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let Some(text) = self.as_number().map(Number::to_string) else {
+            return self.deserialize_any(visitor);
+        };
+        match text.parse::<f32>() {
+            Ok(float) if float.is_finite() => visitor.visit_f32(float),
+            _ => Err(ConversionError::new(format!(
+                "{} does not fit a 32-bit float",
+                crate::quote::quote(&text)
+            ))),
+        }
+    }
+
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         if self.is_null() {
             visitor.visit_none()
@@ -180,7 +194,7 @@ impl<'de> Deserializer<'de> for &'de Value {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f64 char str string bytes byte_buf
         unit unit_struct seq tuple tuple_struct map identifier
     }
 }
