@@ -20,8 +20,14 @@ mod sink;
 #[cfg(feature = "live")]
 pub mod source;
 
+// Only for `cdl-runtime`, which says the same of a sink.
+#[cfg(feature = "live")]
+#[doc(hidden)]
+pub use net::kafka::HOW_TO_GET_KAFKA;
 #[cfg(any(feature = "http", feature = "nats"))]
 pub use net::runtime;
+#[cfg(feature = "kafka")]
+pub use sink::kafka::KafkaSink;
 #[cfg(feature = "nats")]
 pub use sink::nats::NatsSink;
 pub use sink::{Body, FileSink, StreamSink};

@@ -17,6 +17,7 @@ mod fmt;
 mod formats;
 mod general;
 mod history;
+mod kafka;
 mod live;
 mod lsp;
 #[cfg(unix)]

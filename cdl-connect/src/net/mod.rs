@@ -8,6 +8,7 @@ pub(crate) mod auth;
 pub(crate) mod digest;
 #[cfg(feature = "http")]
 pub(crate) mod http;
+pub(crate) mod kafka;
 #[cfg(feature = "nats")]
 pub(crate) mod nats;
 #[cfg(feature = "http")]

@@ -110,7 +110,7 @@ impl Shape {
     }
 
     /// The JSON of each event up to one that is rejected, and that rejection.
-    #[cfg(any(feature = "http", feature = "nats"))]
+    #[cfg(any(feature = "http", feature = "kafka", feature = "nats"))]
     pub(super) fn messages(&self, events: &[Entry<'_>]) -> (Vec<Vec<u8>>, Result<(), SinkError>) {
         let mut messages = Vec::with_capacity(events.len());
         let ending = events.iter().try_for_each(|event| {

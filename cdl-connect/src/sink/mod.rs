@@ -8,9 +8,11 @@ pub(crate) mod command;
 mod file;
 #[cfg(feature = "http")]
 pub(crate) mod http;
+#[cfg(feature = "kafka")]
+pub(crate) mod kafka;
 #[cfg(feature = "nats")]
 pub(crate) mod nats;
-#[cfg(any(feature = "http", feature = "nats"))]
+#[cfg(any(feature = "http", feature = "kafka", feature = "nats"))]
 mod network;
 mod stream;
 mod tail;

@@ -9,7 +9,7 @@ use crate::seam::{Action, Connector};
 const SEQUENCE: SettingInfo = SettingInfo::new(
     "sequence",
     "NAME",
-    "The sequence that holds the events. It is the NATS subject, unless `topic` gives one.",
+    "The sequence that holds the events. It is the subject or the topic, unless `topic` gives one.",
 );
 
 pub(super) const CONNECTOR: Connector = Connector {

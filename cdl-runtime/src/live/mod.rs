@@ -21,6 +21,8 @@ mod target;
 mod trail;
 mod validator;
 
+#[cfg(feature = "kafka")]
+pub use cdl_connect::KafkaSink;
 #[cfg(feature = "nats")]
 pub use cdl_connect::NatsSink;
 #[cfg(any(feature = "http", feature = "nats"))]

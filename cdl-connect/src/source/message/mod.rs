@@ -2,21 +2,27 @@
 
 #[cfg(feature = "nats")]
 mod jetstream;
+#[cfg(feature = "kafka")]
+mod kafka;
 mod lines;
 mod waits;
 
 use cdl_eval::{Secret, SettingInfo};
 
 use self::lines::Lines;
+use crate::net::kafka::{self as address, Cluster};
 use crate::seam::{Action, Connector, Source};
 use crate::{Error, Options, Settings};
 
-pub(super) const TOPIC: SettingInfo =
-    SettingInfo::new("topic", "SUBJECT", "The NATS subject to read.");
+pub(super) const TOPIC: SettingInfo = SettingInfo::new(
+    "topic",
+    "NAME",
+    "The NATS subject or the Kafka topic to read.",
+);
 pub(super) const BROKER: SettingInfo = SettingInfo::new(
     "broker",
     "URL|-",
-    "The NATS server, or `-` for lines on standard input.",
+    "The NATS server or the Kafka brokers, or `-` for lines on standard input.",
 )
 .by_default("nats://127.0.0.1:4222")
 .hiding(Secret::InUrl);
@@ -36,14 +42,22 @@ fn is_pipe(settings: &Settings) -> bool {
 }
 
 pub(super) fn is_kafka(settings: &Settings) -> bool {
-    let scheme = settings
-        .get(&BROKER)
-        .and_then(|it| it.value.split_once("://"));
-    matches!(scheme, Some(("kafka" | "kafkas", _)))
+    let broker = settings.get(&BROKER);
+    broker.is_some_and(|broker| address::has_scheme(&broker.value))
+}
+
+fn cluster(text: &str) -> Result<Cluster, String> {
+    match Cluster::parse(text)? {
+        (cluster, "") => Ok(cluster),
+        _ => Err("a broker's URL has no path; the topic goes in `topic`".to_owned()),
+    }
 }
 
 /// Reads messages that each do `action`. `topic` is the setting that names their subject.
-#[cfg_attr(not(feature = "nats"), expect(unused_variables))]
+#[cfg_attr(
+    not(any(feature = "kafka", feature = "nats")),
+    expect(unused_variables)
+)]
 pub(super) fn open(
     settings: &Settings,
     topic: &SettingInfo,
@@ -55,6 +69,20 @@ pub(super) fn open(
     }
     if is_pipe(settings) {
         return Ok(Source::Updates(Box::new(Lines::new(action, options)?)));
+    }
+    if is_kafka(settings) {
+        #[cfg(feature = "kafka")]
+        return Ok(Source::Updates(Box::new(kafka::Kafka::new(
+            settings.value(topic, address::topic)?,
+            settings.value(&BROKER, cluster)?,
+            action,
+            settings,
+            options,
+        ))));
+        #[cfg(not(feature = "kafka"))]
+        return Err(settings
+            .wrong("reads Kafka, which is not in this build")
+            .with_hint(crate::HOW_TO_GET_KAFKA));
     }
     #[cfg(feature = "nats")]
     return Ok(Source::Updates(Box::new(jetstream::JetStream::new(
@@ -69,6 +97,11 @@ pub(super) fn open(
 
 pub(super) fn faults(settings: &Settings) -> Vec<Error> {
     match is_pipe(settings) {
+        false if is_kafka(settings) => {
+            let mut faults = settings.faults(&TOPIC, address::topic);
+            faults.extend(settings.faults(&BROKER, cluster));
+            faults
+        }
         #[cfg(feature = "nats")]
         false => {
             let mut faults = settings.faults(&TOPIC, jetstream::topic);

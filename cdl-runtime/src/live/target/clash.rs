@@ -82,6 +82,8 @@ impl Target {
             Receiver::Command(sink) => Some(sink.address()),
             #[cfg(feature = "http")]
             Receiver::Http(sink) => Some(sink.address()),
+            #[cfg(feature = "kafka")]
+            Receiver::Kafka(sink) => Some(sink.address()),
             #[cfg(feature = "nats")]
             Receiver::Nats(sink) => Some(sink.address()),
         })

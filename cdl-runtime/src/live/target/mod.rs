@@ -13,7 +13,7 @@ use cdl_eval::outbox::{Form, STANDARD_OUTPUT, Sink, SinkError, Start};
 use self::chosen::{Choice, Chosen};
 use super::{SourceError, SourceErrorKind};
 
-const SCHEMES: &str = "http://, https://, nats:// or tls://";
+const SCHEMES: &str = "http://, https://, kafka://, kafkas://, nats:// or tls://";
 /// A name that ends so is no host's.
 const FILE_ENDINGS: [&str; 5] = [".jsonl", ".ndjson", ".json", ".log", ".txt"];
 
@@ -48,6 +48,8 @@ enum Receiver {
     Command(CommandSink),
     #[cfg(feature = "http")]
     Http(Box<super::HttpSink>),
+    #[cfg(feature = "kafka")]
+    Kafka(Box<super::KafkaSink>),
     #[cfg(feature = "nats")]
     Nats(Box<super::NatsSink>),
 }
@@ -58,6 +60,13 @@ impl Target {
         let receiver = match to.split_once("://").map(|(scheme, _)| scheme) {
             #[cfg(feature = "http")]
             Some("http" | "https") => Receiver::Http(super::HttpSink::new(to)?.into()),
+            #[cfg(feature = "kafka")]
+            Some("kafka" | "kafkas") => Receiver::Kafka(super::KafkaSink::new(to)?.into()),
+            #[cfg(not(feature = "kafka"))]
+            Some("kafka" | "kafkas") => {
+                let error = wrong("the sink for Kafka is not in this build");
+                return Err(error.with_hint(cdl_connect::HOW_TO_GET_KAFKA));
+            }
             #[cfg(feature = "nats")]
             Some("nats" | "tls") => Receiver::Nats(super::NatsSink::new(to)?.into()),
             Some(scheme) if scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()) => {
@@ -164,6 +173,8 @@ impl Target {
             Receiver::Command(sink) => Box::new(sink.with_body(body)),
             #[cfg(feature = "http")]
             Receiver::Http(sink) => Box::new(sink.with_body(body)),
+            #[cfg(feature = "kafka")]
+            Receiver::Kafka(sink) => Box::new(sink.with_body(body)),
             #[cfg(feature = "nats")]
             Receiver::Nats(sink) => Box::new(sink.with_body(body)),
         };

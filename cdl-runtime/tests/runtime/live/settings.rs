@@ -73,7 +73,7 @@ fn a_wrong_setting_is_named_and_its_value_is_not_quoted() {
         ("message", "needs a `topic`"),
         ("message\ntopic a.>.b", "a NATS subject"),
         (
-            "message\ntopic a\nbroker kafka://$env.TOKEN@localhost",
+            "message\ntopic a\nbroker amqp://$env.TOKEN@localhost",
             "nats:// or tls://",
         ),
         (
@@ -115,7 +115,7 @@ fn a_check_finds_what_a_run_would_refuse_in_the_same_words() {
         "webhook\nlisten everywhere",
         "webhook\nlisten 127.0.0.1:99999",
         "message\ntopic a.>.b",
-        "message\ntopic a\nbroker kafka://$env.TOKEN@localhost",
+        "message\ntopic a\nbroker amqp://$env.TOKEN@localhost",
         "message\ntopic a\nbroker nats://localhost/a",
     ] {
         let rig = Rig::new(source);

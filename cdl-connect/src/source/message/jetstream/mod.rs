@@ -100,7 +100,13 @@ pub(super) fn topic(text: &str) -> Result<String, &'static str> {
 }
 
 pub(super) fn broker(text: &str) -> Result<Broker, String> {
-    match Broker::parse(text)? {
+    let is_nats = text.starts_with("nats:") || text.starts_with("tls:");
+    let or_kafka = if is_nats {
+        ""
+    } else {
+        "; for Kafka, with kafka:// or kafkas://"
+    };
+    match Broker::parse(text).map_err(|cause| cause + or_kafka)? {
         (broker, path) if path.is_empty() => Ok(broker),
         _ => Err("a broker's URL has no path; the subject goes in `topic`".to_owned()),
     }
