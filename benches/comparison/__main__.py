@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from . import delivery, formats, growth, large_state, snapshots
+from . import database, delivery, formats, growth, large_state, snapshots
 from .bench import Bench
 
 
@@ -28,6 +28,7 @@ SECTIONS = {
     "formats": formats.against_libraries,
     "growth": growth.ten_times,
     "state": large_state.costs,
+    "database": database.costs,
     "delivery": delivery.rates,
     "libraries": libraries,
 }

@@ -36,6 +36,10 @@ class Bench:
         return self.binaries / "cdl"
 
     @property
+    def cdl_with_kafka(self) -> Path:
+        return self.binaries / "cdl-kafka"
+
+    @property
     def peers(self) -> Path:
         return self.binaries / "snapshot-peers"
 

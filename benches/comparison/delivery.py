@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from .bench import Bench
 from .markdown import row, table, verdict
-from .servers import http, nats
+from .servers import http, kafka, nats
 from .sides import State
 from .timing import Run, count_lines, expect, take_turns
 
@@ -22,7 +22,7 @@ def rates(bench: Bench) -> None:
         def deliver() -> Run:
             # A new sink starts at the oldest event, and a new subject has no repeats to drop.
             name, before = f"sink{next(numbers)}", received()
-            config.write_text(f'[sinks.{name}]\nto = "{url}.{name}"\nbatch = 1000\n')
+            config.write_text(f'[sinks.{name}]\nto = "{url.format(name)}"\nbatch = 1000\n')
             run = state.run(data.old, "--config", config, "--to", name)
             expect(f"the events that {case} got", received() - before, backlog)
             return run
@@ -38,4 +38,7 @@ def rates(bench: Bench) -> None:
         def stored() -> int:
             return int(broker.request("$JS.API.STREAM.INFO.OUT")["state"]["messages"])
 
-        report("NATS JetStream", f"nats://127.0.0.1:{broker.port}/out", stored, 20_000)
+        report("NATS JetStream", f"nats://127.0.0.1:{broker.port}/out.{{}}", stored, 20_000)
+    with kafka() as cluster:
+        state.command = [bench.cdl_with_kafka, *state.command[1:]]
+        report("Kafka's mock broker", f"{cluster.url}/out", lambda: cluster.count("out"), 20_000)

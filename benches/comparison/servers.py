@@ -8,12 +8,14 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 
 def program(name: str) -> str:
@@ -23,13 +25,27 @@ def program(name: str) -> str:
     return found or sys.exit(f"{name} is not installed")
 
 
+def cpu_seconds(pid: int) -> float:
+    """Those of a process, and of its children that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
 @dataclass(frozen=True)
 class Postgres:
     url: str
+    pid: int
 
     def sql(self, *commands: str) -> None:
         options = ["-Xq", "--set=ON_ERROR_STOP=1", *(f"--command={it}" for it in commands)]
-        subprocess.run([program("psql"), *options, self.url], check=True)
+        subprocess.run([program("psql"), *options, self.url], check=True, stdout=subprocess.DEVNULL)
+
+    def value(self, query: str) -> str:
+        return subprocess.check_output([program("psql"), "-XAtc", query, self.url], text=True)
+
+    def cpu_seconds(self) -> float:
+        children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+        return sum(cpu_seconds(pid) for pid in [self.pid, *map(int, children)])
 
 
 @contextmanager
@@ -47,7 +63,8 @@ def postgres() -> Iterator[Postgres]:
         run("initdb", "--username=bench", "--auth=trust", "--no-sync", "--no-locale", "-E", "UTF8")
         run("pg_ctl", "start", "--log=log", f"--options=-h '' -p 5432 -k {folder}")
         try:
-            yield Postgres(f"postgres:///postgres?host={folder}&port=5432&user=bench")
+            pid = int(Path(folder, "data/postmaster.pid").read_text().split()[0])
+            yield Postgres(f"postgres:///postgres?host={folder}&port=5432&user=bench", pid)
         finally:
             run("pg_ctl", "stop", "--mode=immediate")
 
@@ -79,6 +96,38 @@ def nats(parent: Path) -> Iterator[Nats]:
                 yield Nats(int(next(ready).rpartition(":")[2]))
             finally:
                 server.kill()
+
+
+@dataclass(frozen=True)
+class Kafka:
+    producer: Producer
+    host: str
+
+    @property
+    def url(self) -> str:
+        return f"kafka://{self.host}"
+
+    def produce(self, topic: str, messages: Iterable[tuple[str, bytes]]) -> None:
+        for key, value in messages:
+            self.producer.produce(topic, value, key)
+        self.producer.flush()
+
+    def count(self, topic: str) -> int:
+        """How many messages the topic has ever had."""
+        consumer = Consumer({"bootstrap.servers": self.host, "group.id": "count"})
+        partitions = self.producer.list_topics(topic).topics[topic].partitions
+        ends = [consumer.get_watermark_offsets(TopicPartition(topic, it))[1] for it in partitions]
+        consumer.close()
+        return sum(ends)
+
+
+@contextmanager
+def kafka() -> Iterator[Kafka]:
+    """librdkafka's mock broker, which keeps its topics in memory and lives in this process."""
+    settings = {"compression.type": "lz4", "queue.buffering.max.messages": 0, "log_level": 0}
+    producer = Producer({"test.mock.num.brokers": 1, "linger.ms": 100, **settings})
+    (broker,) = producer.list_topics().brokers.values()
+    yield Kafka(producer, f"{broker.host}:{broker.port}")
 
 
 @dataclass
