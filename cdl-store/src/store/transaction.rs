@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cdl_eval::{Context, Event, Observation, Plan, Snapshot, Staged, Update};
+use cdl_eval::{Context, Event, Needs, Observation, Plan, Snapshot, Staged, Update};
 use cdl_time::Timestamp;
 
 use super::commit::{Changes, Commit, Verdict};
@@ -105,10 +105,11 @@ impl<'a> Transaction<'a> {
         if !self.backend.is_remote() {
             return Ok(());
         }
+        let head = self.head()?;
         // What is wrong with an update is found when it is added.
-        let needs = (updates.into_iter()).filter_map(|update| plan.needs(update, context).ok());
-        let keys: Vec<String> = needs.flat_map(|needs| needs.keys).collect();
-        self.view()?.stored.prefetch(&keys)
+        let needs = |update| plan.needs_with_head(head.as_deref(), update, context).ok();
+        let needs: Needs = updates.into_iter().filter_map(needs).collect();
+        self.view()?.stored.prefetch(&needs.keys)
     }
 
     /// Adds a snapshot. A refusal is recorded for the status, so commit either way.
