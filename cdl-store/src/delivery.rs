@@ -125,8 +125,9 @@ impl Delivery {
 
     fn send_batch(&mut self, started_after: u64) -> Result<u64, Error> {
         let filter = &self.filter;
-        // The doubt lasts until the new position is stored.
-        if std::mem::replace(&mut self.in_doubt, true) {
+        // The doubt lasts until the new position is stored. Where workers take turns, what this
+        // one's sink holds says nothing of the others'.
+        if std::mem::replace(&mut self.in_doubt, true) && !self.is_remote() {
             let recovered = self.log.reading(|state| {
                 let mut history = Logged {
                     state,
@@ -135,11 +136,7 @@ impl Delivery {
                 };
                 Ok(self.sink.recover(&mut history, self.position))
             })?;
-            let least = match self.is_remote() {
-                true => self.position,
-                false => started_after,
-            };
-            self.position = (recovered.map_err(|failure| self.error(failure))?).max(least);
+            self.position = (recovered.map_err(|failure| self.error(failure))?).max(started_after);
         }
         let most = self.sink.max_batch().max(1);
         let batch = (self.log).reading(|state| filter.read(state, self.position, most))?;

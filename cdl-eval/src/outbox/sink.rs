@@ -56,7 +56,7 @@ pub trait Sink: Send {
 
     /// Gives the `seq` of the last event that the receiver has, where `position` is the last that
     /// it is known to have. It is called before the first send and after a failure. A sink that
-    /// can tell gets each event exactly once.
+    /// can tell gets each event exactly once. With a state in PostgreSQL it is never called.
     fn recover(&mut self, log: &mut dyn History, position: u64) -> Result<u64, SinkError> {
         let _ = log;
         Ok(position)

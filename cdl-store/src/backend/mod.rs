@@ -36,7 +36,7 @@ pub trait Backend: Debug + Send + Sync {
     fn lease(&self) -> Option<Arc<dyn Lease>>;
 
     /// Whether the state is on another machine. Updates are then [fetched for](Reader::prefetch)
-    /// together, and a sink is not sent again what it lacks, since another worker's may have it.
+    /// together, and no sink is asked to [recover](cdl_eval::outbox::Sink::recover).
     fn is_remote(&self) -> bool {
         false
     }
