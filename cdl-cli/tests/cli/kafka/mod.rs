@@ -1,5 +1,7 @@
 //! Kafka in and out, against librdkafka's mock cluster. Most of this needs the feature `kafka`.
 
+#[cfg(all(feature = "kafka", unix))]
+mod chaos;
 #[cfg(feature = "kafka")]
 mod cluster;
 #[cfg(feature = "kafka")]
