@@ -59,6 +59,7 @@ impl Driver {
         stop: &CancellationToken,
     ) -> Result<(), Error> {
         let (mut senders, mut linger_until) = (0, Instant::now());
+        let mut was_only_time = false;
         loop {
             let mut batch = Vec::new();
             if has_ended
@@ -73,8 +74,13 @@ impl Driver {
                 return Ok(());
             }
             if self.is_idle(&batch).await {
+                // If it was the look at the timers that failed, no commit need ever follow.
+                if std::mem::take(&mut was_only_time) {
+                    self.health.commits_work();
+                }
                 continue;
             }
+            was_only_time = batch.iter().all(|it| clock::time_of(it).is_some());
             if batch.len() < senders && Instant::now() < linger_until {
                 timeout_at(linger_until, queue.fill(&mut batch, senders))
                     .await

@@ -216,6 +216,8 @@ impl Lease for Tenure {
 
     fn on_events_of_others(&self, wake: Box<dyn Fn() + Send + Sync>) {
         lock(&self.bid.wakers).push(wake);
+        // A round may have just seen some, with no one to tell.
+        self.bid.wake();
     }
 }
 

@@ -18,17 +18,22 @@ use crate::{Error, ErrorKind};
 pub struct Database(pub(super) Arc<Worker>);
 
 impl Database {
-    /// Whether the text starts like a URL of any scheme. It may hold a password, so it must not be
-    /// taken for a path.
+    /// Whether the text starts like a URL of any scheme, or is another try at naming a database,
+    /// such as libpq's keywords. It may hold a password, so it must not be taken for a path.
     pub fn is_url(text: &str) -> bool {
+        let text = text.to_ascii_lowercase();
         let is_scheme = |it: &str| it.len() > 1 && !it.contains(['/', '\\']);
         (text.split_once("://")).is_some_and(|(scheme, _)| is_scheme(scheme))
+            || ["postgres:", "postgresql:"]
+                .iter()
+                .any(|it| text.starts_with(it))
+            || ["password=", "dbname="].iter().any(|it| text.contains(it))
     }
 
     /// Reads a URL as libpq does, with the `PG*` variables and `~/.pgpass`. Nothing is connected
     /// to yet, and no error quotes the URL.
     pub fn new(url: &str) -> Result<Database, Error> {
-        let url = Url::parse(url).unwrap_or_else(|| Err("only PostgreSQL can keep a state".into()));
+        let url = Url::parse(url).unwrap_or_else(|| Err("it must start with `postgres://`".into()));
         let server = url.and_then(Server::new).map_err(|cause| {
             Error::new(
                 ErrorKind::Url,

@@ -19,6 +19,10 @@ impl Failure {
         Failure::Own(unavailable(cause))
     }
 
+    pub(super) fn unanswered() -> Self {
+        Failure::unavailable("it does not answer")
+    }
+
     /// Whether a key that a transaction adds is some other item's.
     pub(super) fn is_repeated_key(&self) -> bool {
         let Failure::Client(error) = self else {

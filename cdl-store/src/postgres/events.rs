@@ -13,9 +13,9 @@ use super::rows::{Rows, time_cell, time_of};
 use crate::BadMessage;
 use crate::backend::{Batch, Part};
 
-/// Events may be large, so a read asks for few at first, and for more as they prove small.
-const FIRST_READ: u64 = 64;
-const LARGEST_READ: u64 = 8192;
+const MOST_EVENTS_READ: u64 = 8192;
+/// As they are stored, which the server can tell without unpacking them.
+const MOST_BYTES_READ: usize = 2 << 20;
 
 pub(super) async fn append(link: &Link, found: &Found, part: &Part) -> Result<(), Failure> {
     let (place, mut rows) = (&found.place, Rows::new());
@@ -63,13 +63,17 @@ pub(super) async fn fill(
     batch: &mut Batch,
     last: u64,
 ) -> Result<(), Failure> {
-    const SELECT: &str = "select uuid_send(id), timestamptz_send(occurred), type, key, exact_key,
-        tags::text, data::text";
-    let mut count = FIRST_READ;
+    const SELECT: &str = "
+        select uuid_send(id), timestamptz_send(occurred), type, key, exact_key, tags::text, data::text, seq
+        from (select *, sum(size) over (order by seq rows unbounded preceding) - size as before
+            from (select *, pg_column_size(key) + pg_column_size(tags) + pg_column_size(data) as size";
+    let rest = format!(") sized) summed where before < {MOST_BYTES_READ} order by seq");
     while batch.last_seq() < last && !batch.is_full() {
-        let range = (batch.last_seq(), last.min(batch.last_seq() + count));
-        let rows = between(link, found, [SELECT, "order by seq"], range).await?;
-        if rows.len() as u64 != range.1 - range.0 {
+        let after = batch.last_seq();
+        let range = (after, last.min(after + MOST_EVENTS_READ));
+        let rows = between(link, found, [SELECT, &rest], range).await?;
+        let newest: i64 = rows.last().ok_or_else(missing_events)?.try_get(7)?;
+        if newest as u64 != after + rows.len() as u64 {
             return Err(missing_events());
         }
         for row in &rows {
@@ -77,7 +81,6 @@ pub(super) async fn fill(
                 batch.push(entry(found, batch.last_seq() + 1, row)?);
             }
         }
-        count = (count * 4).min(LARGEST_READ);
     }
     Ok(())
 }

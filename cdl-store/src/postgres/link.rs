@@ -13,9 +13,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use cdl_net::postgres::Server;
 use futures_util::SinkExt;
+use futures_util::future::{Either, select};
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio::task::AbortHandle;
+use tokio::time::timeout;
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Row};
 
@@ -33,6 +35,9 @@ pub(super) type Parameters<'a> = [(&'a (dyn ToSql + Sync), Type)];
 pub(super) struct Pool {
     pub(super) server: Server,
     pub(super) runtime: Handle,
+    /// Whether the server has left the rounds unanswered for as long as a lease lasts. Nothing else
+    /// waits for it then, so that senders get their answers and a run can stop.
+    pub(super) is_silent: watch::Sender<bool>,
     idle: Mutex<Vec<Link>>,
     seats: Semaphore,
     census: Arc<Mutex<Census>>,
@@ -51,6 +56,7 @@ pub(super) struct Link {
     pub(super) number: i64,
     client: Client,
     task: AbortHandle,
+    is_silent: watch::Sender<bool>,
     /// Whether a statement has failed, after which it is not used again.
     is_spoilt: AtomicBool,
     commits: AtomicI64,
@@ -83,6 +89,7 @@ impl Pool {
                 .map_err(Failure::unavailable)?
                 .handle()
                 .clone(),
+            is_silent: watch::Sender::default(),
             idle: Mutex::default(),
             seats: Semaphore::new(MOST_IN_USE),
             census: Arc::default(),
@@ -111,7 +118,7 @@ impl Pool {
             let was_idle = idle.is_some();
             let link = match idle.take() {
                 Some(link) => link,
-                None => self.connect().await?,
+                None => self.connect(self.is_silent.clone()).await?,
             };
             match first(&link).await {
                 Ok(result) => {
@@ -132,14 +139,18 @@ impl Pool {
         Ok(self.wait(self.lend(work))?.1)
     }
 
-    /// A connection that does not count among the pool's.
-    pub(super) async fn connect(&self) -> Result<Link, Failure> {
+    /// A connection that does not count among the pool's, and waits for a silent server.
+    pub(super) async fn connect_apart(&self) -> Result<Link, Failure> {
+        self.connect(watch::Sender::default()).await
+    }
+
+    async fn connect(&self, is_silent: watch::Sender<bool>) -> Result<Link, Failure> {
         let (mut config, tls) = self.server.login().map_err(Failure::unavailable)?;
         config
             .keepalives_idle(Duration::from_secs(5))
             .keepalives_interval(Duration::from_secs(5))
             .keepalives_retries(3);
-        let (client, connection) = patiently(config.connect(tls)).await?;
+        let (client, connection) = patiently(&is_silent, config.connect(tls)).await?;
         let mut census = lock(&self.census);
         let number = census.last + 1;
         census.last = number;
@@ -148,6 +159,7 @@ impl Pool {
             number,
             client,
             task: self.runtime.spawn(connection).abort_handle(),
+            is_silent,
             is_spoilt: AtomicBool::new(false),
             commits: AtomicI64::new(0),
             census: Arc::clone(&self.census),
@@ -156,11 +168,14 @@ impl Pool {
 }
 
 async fn patiently<T>(
+    is_silent: &watch::Sender<bool>,
     work: impl Future<Output = Result<T, tokio_postgres::Error>>,
 ) -> Result<T, Failure> {
-    match tokio::time::timeout(PATIENCE, work).await {
-        Ok(result) => Ok(result?),
-        Err(_) => Err(Failure::unavailable("it has not answered for two minutes")),
+    let mut is_silent = is_silent.subscribe();
+    let silence = async { drop(is_silent.wait_for(|&it| it).await) };
+    match select(pin!(timeout(PATIENCE, silence)), pin!(work)).await {
+        Either::Left(_) => Err(Failure::unanswered()),
+        Either::Right((result, _)) => Ok(result?),
     }
 }
 
@@ -169,7 +184,9 @@ impl Link {
         &self,
         work: impl Future<Output = Result<T, tokio_postgres::Error>>,
     ) -> Result<T, Failure> {
-        patiently(work).await.inspect_err(|_| self.spoil())
+        patiently(&self.is_silent, work)
+            .await
+            .inspect_err(|_| self.spoil())
     }
 
     /// Runs statements that have no parameters.

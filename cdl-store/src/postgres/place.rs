@@ -74,7 +74,10 @@ impl Place {
     /// Opens or creates the state without its lease, to take updates that their senders can send
     /// again. A commit fails as [stale](Error::is_stale) if another has come between.
     pub fn guest_store(&self) -> Result<Store, Error> {
-        Ok(Store::new(Connection::new(self.create()?, None)))
+        let found = self.create()?;
+        // Now, so that a database which takes no writes shows at the start.
+        self.database.0.enlist()?;
+        Ok(Store::new(Connection::new(found, None)))
     }
 
     /// Opens the log of a state that must exist.

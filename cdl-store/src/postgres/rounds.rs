@@ -2,10 +2,12 @@
 //! not, and takes and gives leases. Each step is one statement, so it cannot freeze inside one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::error::Elapsed;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_postgres::types::Type;
 
 use super::claim::Bid;
@@ -31,12 +33,17 @@ const CLEAR_AWAY: &str = "
     with gone as (delete from cdl.workers where seen < now() - interval '1 hour' returning id)
     delete from cdl.commits where worker in (select id from gone)";
 
-pub(super) async fn keep_going(worker: Weak<Worker>) {
-    let (mut link, mut is_failing) = (None, false);
+pub(super) async fn keep_going(worker: Weak<Worker>, link: Link) {
+    let mut line = Line {
+        link: Some(link),
+        time_to_log_in: LONGEST_ROUND,
+        unanswered_since: None,
+        has_cleared_away: false,
+    };
+    let mut is_failing = false;
     while let Some(worker) = worker.upgrade() {
         let began = Instant::now();
-        let done = timeout(LONGEST_ROUND, round(&worker, &mut link)).await;
-        let done = done.unwrap_or_else(|_| Err(Failure::unavailable("it does not answer")));
+        let done = line.round(&worker).await;
         let wait = match done {
             Ok(is_settled) => {
                 if std::mem::take(&mut is_failing) {
@@ -51,7 +58,7 @@ pub(super) async fn keep_going(worker: Weak<Worker>) {
                         Error::from(failure).message()
                     );
                 }
-                link = None;
+                line.link = None;
                 sleep(SOON).await;
                 SOON
             }
@@ -65,21 +72,65 @@ pub(super) async fn keep_going(worker: Weak<Worker>) {
     }
 }
 
-/// Says whether it has done all that it set out to.
-async fn round(worker: &Worker, link: &mut Option<Link>) -> Result<bool, Failure> {
-    let link = match link {
-        Some(link) => link,
-        None => {
-            let new = link.insert(worker.pool.connect().await?);
-            new.run(CLEAR_AWAY).await?;
-            new
+/// The rounds' own way to the server.
+struct Line {
+    link: Option<Link>,
+    /// It grows, since a login may have to wait out a host that is down before it tries the next.
+    time_to_log_in: Duration,
+    unanswered_since: Option<Instant>,
+    has_cleared_away: bool,
+}
+
+impl Line {
+    /// Says whether it has done all that it set out to.
+    async fn round(&mut self, worker: &Worker) -> Result<bool, Failure> {
+        let asked = *self.unanswered_since.get_or_insert_with(Instant::now);
+        let answer = {
+            let mut beat = pin!(self.beat(worker));
+            match timeout_at(asked + Duration::from_secs(LEASE_SECONDS.into()), &mut beat).await {
+                Ok(answer) => answer,
+                Err(_) => {
+                    worker.pool.is_silent.send_replace(true);
+                    beat.await
+                }
+            }
+        };
+        let answer = answer.map_err(|_| Failure::unanswered())?;
+        (self.unanswered_since, self.time_to_log_in) = (None, LONGEST_ROUND);
+        worker.pool.is_silent.send_if_modified(std::mem::take);
+        let rest = timeout_at(answer? + LONGEST_ROUND, self.after_beat(worker));
+        rest.await.map_err(|_| Failure::unanswered())?
+    }
+
+    /// Gives the time at which it was sent.
+    async fn beat(&mut self, worker: &Worker) -> Result<Result<Instant, Failure>, Elapsed> {
+        let link = match &mut self.link {
+            Some(link) => link,
+            none => {
+                let time = self.time_to_log_in;
+                self.time_to_log_in = time.saturating_mul(2);
+                match timeout(time, worker.pool.connect_apart()).await? {
+                    Ok(link) => none.insert(link),
+                    Err(failure) => return Ok(Err(failure)),
+                }
+            }
+        };
+        let sent = Instant::now();
+        let beaten = timeout(LONGEST_ROUND, worker.beat(link)).await?;
+        Ok(beaten.map(|()| sent))
+    }
+
+    async fn after_beat(&mut self, worker: &Worker) -> Result<bool, Failure> {
+        let link = self.link.as_ref().expect("the beat went over it");
+        worker.reap(link).await?;
+        // Only now, since a transaction of the dead may have had one of the rows.
+        if !std::mem::replace(&mut self.has_cleared_away, true) {
+            link.run(CLEAR_AWAY).await?;
         }
-    };
-    worker.beat(link).await?;
-    worker.reap(link).await?;
-    let round = Round { worker, link };
-    let has_told = round.tell().await?;
-    Ok(round.share_out().await? && has_told)
+        let round = Round { worker, link };
+        let has_told = round.tell().await?;
+        Ok(round.share_out().await? && has_told)
+    }
 }
 
 struct Round<'a> {

@@ -173,8 +173,10 @@ fn statements(connection: &Connection, link: &Link, mode: Mode) -> (String, Stri
     let (worker, state) = (connection.worker(), connection.found.state);
     let (id, name) = (&worker.id, worker.name_of_transactions(link));
     // Our statements all have an index, and a table that was just filled has no statistics.
+    // A transaction is idle while a snapshot is compared, however long that takes.
     let settings = format!(
-        "set local application_name = '{name}'; set local enable_seqscan = off; set local jit = off"
+        "set local application_name = '{name}'; set local enable_seqscan = off; set local jit = off;
+         set local idle_in_transaction_session_timeout = 0"
     );
     let start = match mode {
         Mode::Read => format!("begin isolation level repeatable read read only; {settings}"),

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 use tokio_postgres::types::Type;
@@ -11,10 +12,12 @@ use super::error::Failure;
 use super::link::{Link, Pool};
 use super::{rounds, schema};
 use crate::backend::Notice;
-use crate::lock;
+use crate::{Error, lock};
 
 /// A worker that has not been seen for this long is taken for dead.
 pub(super) const LEASE_SECONDS: u32 = 8;
+/// A look for the tables that took longer than this to fail stands for as long again.
+const SLOW: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub(super) struct Worker {
@@ -25,9 +28,18 @@ pub(super) struct Worker {
     pub(super) bids: Mutex<Vec<Arc<Bid>>>,
     /// Asks for the next round now.
     pub(super) hurry: Arc<Notify>,
-    has_tables: Mutex<bool>,
+    tables: Mutex<Tables>,
     enlisting: Mutex<()>,
     is_enlisted: AtomicBool,
+}
+
+#[derive(Debug, Default)]
+enum Tables {
+    #[default]
+    Unseen,
+    /// So that a thousand captures do not each wait out a server that is silent from the start.
+    OutOfReach(Instant, Error),
+    There,
 }
 
 impl Worker {
@@ -37,7 +49,7 @@ impl Worker {
             pool,
             bids: Mutex::default(),
             hurry: Arc::default(),
-            has_tables: Mutex::default(),
+            tables: Mutex::default(),
             enlisting: Mutex::default(),
             is_enlisted: AtomicBool::new(false),
         })
@@ -45,29 +57,46 @@ impl Worker {
 
     /// See [`schema::prepare`].
     pub(super) fn prepare(&self, may_create: bool) -> Result<bool, Failure> {
-        let mut has_tables = lock(&self.has_tables);
-        if !*has_tables {
-            *has_tables = (self.pool).with(async |link| schema::prepare(link, may_create).await)?;
+        let again = |it: &Error| Error::new(it.kind(), it.message(), it.hint().unwrap_or_default());
+        let mut tables = lock(&self.tables);
+        match &*tables {
+            Tables::There => return Ok(true),
+            Tables::OutOfReach(at, error) if at.elapsed() < SLOW => return Err(again(error).into()),
+            _ => {}
         }
-        Ok(*has_tables)
+        let began = Instant::now();
+        let found = (self.pool).with(async |link| schema::prepare(link, may_create).await);
+        let found = found.map_err(Error::from);
+        *tables = match &found {
+            Ok(true) => Tables::There,
+            Err(error) if began.elapsed() > SLOW => {
+                Tables::OutOfReach(Instant::now(), again(error))
+            }
+            _ => Tables::Unseen,
+        };
+        Ok(found?)
     }
 
     /// Whoever writes must be a worker, so that others can end its transactions if it freezes.
     pub(super) fn enlist(self: &Arc<Self>) -> Result<(), Failure> {
         let _alone = lock(&self.enlisting);
         if !self.is_enlisted.load(Ordering::Acquire) {
-            self.pool.with(async |link| self.beat(link).await)?;
+            let link = self.pool.wait(self.pool.connect_apart())?;
+            self.pool.wait(self.beat(&link))?;
             self.is_enlisted.store(true, Ordering::Release);
             self.pool
                 .runtime
-                .spawn(rounds::keep_going(Arc::downgrade(self)));
+                .spawn(rounds::keep_going(Arc::downgrade(self), link));
         }
         Ok(())
     }
 
     pub(super) async fn beat(&self, link: &Link) -> Result<(), Failure> {
+        // One that has been gone for long finds its row cleared away.
+        let is_back = self.is_enlisted.load(Ordering::Acquire);
         let beat = format!(
-            "insert into cdl.workers as w (id) values ($1) on conflict (id) do update set seen = now(),
+            "insert into cdl.workers as w (id, woke) values ($1, case when {is_back} then now() end)
+             on conflict (id) do update set seen = now(),
              woke = case when w.seen < now() - interval '{LEASE_SECONDS} s' then now() else w.woke end"
         );
         link.change(&beat, &[(&self.id, Type::TEXT)])

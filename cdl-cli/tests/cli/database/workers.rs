@@ -84,3 +84,22 @@ fn any_worker_takes_a_webhook_and_one_fires_its_timers_and_delivers() {
         "{status}"
     );
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_quiet_capture_with_timers_is_well_again_once_the_database_is() {
+    let cluster = Cluster::start();
+    let sandbox = sandbox(&cluster.url());
+    let worker = Daemon::of(&sandbox, SERVE);
+    worker.logs("serve{capture=Orders}: running");
+    let state = cluster.sql(
+        "select s.id from cdl.states s join cdl.captures c on c.id = capture where name = 'Orders'",
+    );
+    let notice = format!("select notice from cdl.leases where state = {state}");
+    let has_trouble = || cluster.sql(&notice).contains("state.storage");
+    // The first look at the timers comes after they are started.
+    cluster.sql("select pg_sleep(1); alter table cdl.captures rename to away");
+    wait_until("the trouble", has_trouble);
+    cluster.sql("alter table cdl.away rename to captures");
+    wait_until("its end", || !has_trouble());
+}

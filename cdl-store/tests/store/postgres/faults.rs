@@ -1,13 +1,15 @@
 //! Connections that are lost, servers that crash and workers that freeze.
 
+use std::net::TcpListener;
 use std::thread;
+use std::time::Duration;
 
 use cdl_eval::{Snapshot, Update};
 use cdl_store::{Error, ErrorKind, Store};
 
-use super::cluster::Cluster;
-use super::orders;
+use super::cluster::{Cluster, url_at};
 use super::proxy::{Fault, Proxy};
+use super::{orders, wait_until};
 use crate::support::{PLAN, Receiver, apply, day, item, items, read};
 
 const COMMIT: &[u8] = b"commit\0";
@@ -83,10 +85,9 @@ fn a_worker_that_froze_in_a_copy_loses_its_state_and_can_change_nothing() {
         assert!(committing.join().unwrap().is_err());
         next.unwrap()
     });
-    assert_eq!(
-        update(&mut frozen, 2).unwrap_err().kind(),
-        ErrorKind::LeaseLost
-    );
+    wait_until("the news", || {
+        update(&mut frozen, 2).unwrap_err().kind() == ErrorKind::LeaseLost
+    });
     assert_eq!(delivery.step().unwrap_err().kind(), ErrorKind::LeaseLost);
     assert!(receiver.got().is_empty());
 
@@ -130,4 +131,106 @@ fn a_poll_reads_little_more_than_what_changed() {
         proxy.take_traffic()
     });
     assert!(traffic[3] * 10 < traffic[1], "{traffic:?}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn nothing_waits_for_a_server_that_has_been_silent_for_a_lease() {
+    let cluster = Cluster::start();
+    let proxy = Proxy::to(&cluster);
+    let mut store = orders(&proxy.url).store().unwrap();
+    proxy.fail_at(COPY_DATA, Fault::Freeze);
+    let failing = thread::spawn(move || {
+        let errors = [update(&mut store, 1), store.summary().map(drop)];
+        (store, errors.map(|it| it.unwrap_err().kind()))
+    });
+    wait_until("both to fail", || failing.is_finished());
+    let (mut store, errors) = failing.join().unwrap();
+    assert_eq!(errors, [ErrorKind::Storage; 2]);
+    proxy.thaw();
+    wait_until("a commit", || update(&mut store, 1).is_ok());
+    assert_eq!(cluster.sql("select count(*) from cdl.events"), "1");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn leases_are_renewed_where_a_login_takes_longer_than_a_round() {
+    let cluster = Cluster::start();
+    let proxy = Proxy::to(&cluster);
+    let _store = orders(&proxy.url).store().unwrap();
+    proxy.delay_logins(Duration::from_millis(5200));
+    cluster.restart();
+    let is_seen = "select seen > pg_postmaster_start_time() from cdl.workers";
+    wait_until("a renewal", || cluster.sql(is_seen) == "t");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_worker_that_froze_in_a_commit_hours_ago_is_in_no_ones_way_and_knows_it() {
+    let cluster = Cluster::start();
+    let proxy = Proxy::to(&cluster);
+    let mut frozen = orders(&proxy.url).store().unwrap();
+    update(&mut frozen, 1).unwrap();
+    proxy.fail_at(COMMIT, Fault::Freeze);
+    thread::scope(|scope| {
+        scope.spawn(|| update(&mut frozen, 2));
+        wait_until("the freeze", || proxy.has_failed());
+        cluster.sql("update cdl.workers set seen = now() - interval '2 hours'");
+        let next = orders(&cluster.url()).store();
+        proxy.thaw();
+        update(&mut next.unwrap(), 3).unwrap();
+    });
+    wait_until("its row", || {
+        cluster.sql("select count(woke) from cdl.workers") == "1"
+    });
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_transaction_may_idle_and_a_database_that_takes_no_writes_shows_at_the_start() {
+    let cluster = Cluster::start();
+    cluster.sql("alter database postgres set idle_in_transaction_session_timeout = '300ms'");
+    let mut store = orders(&cluster.url()).store().unwrap();
+    let slow = store.commit_alone(|it| {
+        thread::sleep(Duration::from_millis(600));
+        it.update(&PLAN, Update::replace(&item(0, 1)), &day(1))
+    });
+    assert_eq!(slow.unwrap().events, 1);
+
+    cluster.sql("alter database postgres set default_transaction_read_only = on");
+    let error = orders(&cluster.url()).guest_store().unwrap_err();
+    assert!(error.message().contains("read-only"), "{error}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_read_of_large_events_fetches_little_more_than_its_batch() {
+    let cluster = Cluster::start();
+    let proxy = Proxy::to(&cluster);
+    let place = orders(&proxy.url);
+    apply(&mut place.store().unwrap(), 200, 1);
+    cluster.sql(
+        "update cdl.events set data = (select to_json(string_agg(md5(n::text), ''))
+         from generate_series(1, 8000) n) where seq > 100",
+    );
+    let log = place.log().unwrap();
+    proxy.take_traffic();
+    assert!(log.read(0).unwrap().is_full());
+    let traffic = proxy.take_traffic();
+    assert!(traffic < 8 << 20, "{traffic}");
+    assert_eq!(read(&log, 0, |it| it.seq()), Vec::from_iter(1..=200));
+}
+
+#[test]
+fn captures_share_one_wait_for_a_server_that_is_silent_from_the_start() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let place = orders(&url_at(listener.local_addr().unwrap().port()));
+    thread::spawn(move || {
+        let _unanswered = listener.accept();
+        drop(listener);
+        thread::sleep(Duration::from_millis(1100));
+    });
+    // A second try would be refused, and say so.
+    let [first, second] = [(); 2].map(|()| place.log().unwrap_err().to_string());
+    assert_eq!(first, second);
 }

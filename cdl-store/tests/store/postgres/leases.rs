@@ -1,5 +1,7 @@
 //! Who has a state.
 
+use std::sync::mpsc;
+
 use cdl_eval::Update;
 use cdl_store::postgres::Database;
 use cdl_store::{ErrorKind, Store};
@@ -74,4 +76,16 @@ fn a_guest_commits_only_on_the_head_that_it_read() {
     assert!(transaction.commit().unwrap_err().is_stale());
     let again = first.commit_alone(|it| it.update(&PLAN, Update::replace(&item), &day(1)));
     assert_eq!(again.unwrap().events, 0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_holder_is_woken_for_events_that_came_before_it_listened() {
+    let cluster = Cluster::start();
+    let place = orders(&cluster.url());
+    let holder = place.store().unwrap();
+    apply(&mut place.guest_store().unwrap(), 1, 1);
+    let (wake, woken) = mpsc::channel();
+    holder.on_events_of_others(move || _ = wake.send(()));
+    assert!(woken.try_recv().is_ok());
 }

@@ -7,6 +7,9 @@ mod proxy;
 mod simulation;
 mod tables;
 
+use std::thread;
+use std::time::{Duration, Instant};
+
 use cdl_store::postgres::{Database, Place};
 use cdl_store::{Log, Store};
 
@@ -41,4 +44,12 @@ impl<const IS_POOLED: bool> Subject for Served<IS_POOLED> {
 /// As a new worker sees it.
 fn orders(url: &str) -> Place {
     Database::new(url).unwrap().place("Orders")
+}
+
+fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !is_so() {
+        assert!(began.elapsed().as_secs() < 90, "waited in vain for {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
 }

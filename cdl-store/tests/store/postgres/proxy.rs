@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use super::cluster::{Cluster, url_at};
 
@@ -23,6 +24,7 @@ pub(super) enum Fault {
 struct Plan {
     next: Option<(&'static [u8], Fault)>,
     is_frozen: bool,
+    login_delay: Duration,
     bytes_to_client: usize,
     /// The server's ends of half-open connections.
     kept: Vec<TcpStream>,
@@ -48,6 +50,8 @@ impl Proxy {
         let own = proxy.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
+                let delay = own.plan.0.lock().unwrap().login_delay;
+                thread::sleep(delay);
                 if let Ok(server) = TcpStream::connect(("127.0.0.1", port)) {
                     own.join(client, server);
                 }
@@ -63,6 +67,10 @@ impl Proxy {
 
     pub(super) fn has_failed(&self) -> bool {
         self.plan.0.lock().unwrap().next.is_none()
+    }
+
+    pub(super) fn delay_logins(&self, delay: Duration) {
+        self.plan.0.lock().unwrap().login_delay = delay;
     }
 
     pub(super) fn thaw(&self) {

@@ -96,3 +96,20 @@ fn a_key_in_a_second_shard_stops_the_capture_until_it_is_dropped() {
         cluster.sql("select cdl.drop_capture('Orders')");
     }
 }
+
+#[test]
+fn other_ways_to_name_a_database_are_not_taken_for_files() {
+    for text in [
+        "host=db user=cdl password=hunter2",
+        "Host=db;Username=cdl;Password=hunter2",
+        "dbname=events",
+        "postgres:/cdl:hunter2@db/events",
+    ] {
+        assert!(Database::is_url(text), "{text}");
+        let error = Database::new(text).unwrap_err();
+        assert!(!error.to_string().contains("hunter2"), "{error}");
+    }
+    for path in ["postgres.db", "host=a/orders.db", "C://states/orders.db"] {
+        assert!(!Database::is_url(path), "{path}");
+    }
+}
