@@ -83,6 +83,11 @@ impl Delivery {
         self.log.backend().is_remote()
     }
 
+    /// Whether the state can be read just now.
+    pub fn reaches_state(&self) -> bool {
+        self.stored().is_ok()
+    }
+
     /// Whether an event has been [skipped](Log::skip) since the last step.
     pub fn was_skipped(&self) -> bool {
         self.stored()

@@ -201,8 +201,14 @@ fn keep_delivering(
         if !gives_up() {
             tracing::warn!("{error}\ntrying again in {wait:.1?}");
         }
+        // The wait is to spare the sink, so a database that comes back need not sit it out.
+        let is_cut_off = error.kind() == ErrorKind::Storage && !delivery.reaches_state();
+        let can_go_on = || match is_cut_off {
+            true => delivery.reaches_state(),
+            false => delivery.was_skipped(),
+        };
         pause(Instant::now() + wait, glance, || {
-            signals.stop.is_cancelled() || gives_up() || delivery.was_skipped()
+            signals.stop.is_cancelled() || gives_up() || can_go_on()
         });
         if signals.stop.is_cancelled() {
             break;

@@ -15,6 +15,7 @@ mod jetstream;
 mod jetstream_faults;
 mod lines;
 mod loopback;
+mod lost_state;
 mod nats_sink;
 mod rig;
 mod settings;
