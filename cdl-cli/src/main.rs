@@ -24,11 +24,20 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    match commands::Cli::parse().command.run() {
+    match arguments().command.run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             report::failure(&failure);
             failure.exit_code()
         }
     }
+}
+
+/// A usage error quotes the argument at fault, which may be a URL with a password.
+fn arguments() -> commands::Cli {
+    commands::Cli::try_parse().unwrap_or_else(|error| {
+        let hidden = std::env::args_os().map(|it| report::hide_in_argument(&it.to_string_lossy()));
+        let again = commands::Cli::try_parse_from(hidden).err();
+        again.unwrap_or(error).exit()
+    })
 }

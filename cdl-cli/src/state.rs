@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use cdl_runtime::config::{Config, state_beside};
 use cdl_runtime::postgres::Database;
 use cdl_runtime::{Error, ErrorKind, Location, Log, Plan};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::capture_file::CaptureFile;
 use crate::failure::{Failure, Result};
@@ -124,6 +125,17 @@ pub(crate) fn only(mut shards: Vec<Location>) -> Result<Location> {
             "the capture has {count} shards; name one with --shard"
         ))),
     }
+}
+
+/// Parses a file's name where `--state` may have been left out. Messages and the state quote it.
+pub(crate) fn no_database() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        let text = path.to_string_lossy();
+        match text.contains("://") && Database::is_url(&text) {
+            true => Err("expected a file; the URL of a state goes after --state"),
+            false => Ok(path),
+        }
+    })
 }
 
 fn database(state: &Path) -> Result<Option<Database>> {

@@ -19,7 +19,7 @@ pub(crate) struct Args {
     #[arg(value_name = "CAPTURE")]
     file: PathBuf,
     /// The old and the new snapshot; or one, to compare with the state
-    #[arg(value_name = "SNAPSHOT", required = true, num_args = 1..=2)]
+    #[arg(value_name = "SNAPSHOT", required = true, num_args = 1..=2, value_parser = state::no_database())]
     snapshots: Vec<PathBuf>,
     /// The item's key, as its events spell it
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]

@@ -22,7 +22,7 @@ pub(crate) struct Args {
     #[arg(value_name = "CAPTURE")]
     file: PathBuf,
     /// The snapshots to apply, in order; - is standard input. With none, the capture's source runs
-    #[arg(value_name = "SNAPSHOT")]
+    #[arg(value_name = "SNAPSHOT", value_parser = state::no_database())]
     snapshots: Vec<PathBuf>,
     /// Apply each committed version of this file, at its commit's time
     #[arg(long, value_name = "FILE", conflicts_with_all = ["snapshots", "at", "LiveFlags"])]

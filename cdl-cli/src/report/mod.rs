@@ -9,6 +9,7 @@ use std::ops::Range;
 use annotate_snippets::{Group, Level, Renderer};
 use cdl_syntax::{Diagnostic, Span, printable};
 
+pub(crate) use self::secrets::hide_in_argument;
 use crate::failure::{Failure, Result};
 use crate::source_file::SourceFile;
 

@@ -38,6 +38,14 @@ pub(super) fn hide(text: &str) -> String {
     hidden
 }
 
+/// An argument of the command, without the login and the query of any URL in it.
+pub(crate) fn hide_in_argument(argument: &str) -> String {
+    match argument.contains("://") {
+        true => hide_in_line(argument, false),
+        false => argument.to_owned(),
+    }
+}
+
 fn depth(line: &str) -> usize {
     line.len() - line.trim_start().len()
 }

@@ -110,3 +110,15 @@ fn a_mapping_cannot_read_the_url_of_the_state() {
     let outcome = Outcome::of(command.env("DATABASE", "postgres://ann:hunter2@db/x"));
     outcome.exits(1).says("credential");
 }
+
+#[test]
+fn a_url_in_the_wrong_place_shows_no_password() {
+    let (sandbox, url) = (sandbox(), "postgres://ann:hunter2@db/x?password=hunter2");
+    run(&sandbox, url, "run c.cdl 1.json DB")
+        .exits(2)
+        .says("--state");
+    run(&sandbox, url, "explain c.cdl DB --key 1")
+        .exits(2)
+        .says("--state");
+    run(&sandbox, url, "status c.db DB").exits(2).says("@db/x");
+}
