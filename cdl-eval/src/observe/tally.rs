@@ -113,6 +113,19 @@ impl Tally {
         is_first
     }
 
+    /// Done for all the steps at once, so that the lookups wait on memory together.
+    fn place_new_keys(&mut self, steps: &[Step<Finding>]) -> Vec<usize> {
+        let digests = steps.iter().filter_map(|step| match step {
+            Step::Other(Finding::Keyed(keyed)) => match keyed.which {
+                Which::Known(_) => None,
+                Which::Respaced(..) => Some(None),
+                Which::New { key_digest, .. } => Some(Some(key_digest)),
+            },
+            _ => None,
+        });
+        digests.map(|digest| self.new_key(digest)).collect()
+    }
+
     /// Its place among the new keys. One with no digest only takes an id.
     fn new_key(&mut self, digest: Option<u128>) -> usize {
         let next = self.new_keys.len();
@@ -152,6 +165,7 @@ impl Tallier<'_, '_> {
             ),
             ..Batch::default()
         };
+        let mut new_places = self.tally.place_new_keys(&steps).into_iter();
         // Whether the last keyed item here is new, and so is the last that was staged.
         let mut ends_with_new = None;
         for step in steps {
@@ -175,7 +189,9 @@ impl Tallier<'_, '_> {
                     match finding {
                         Finding::Keyed(keyed) => {
                             ends_with_new = Some(matches!(keyed.which, Which::New { .. }));
-                            batch.items.extend(self.keyed(keyed, &records)?);
+                            batch
+                                .items
+                                .extend(self.keyed(keyed, &records, &mut new_places)?);
                         }
                         Finding::Ignored => {
                             tally.last_read.items += 1;
@@ -207,7 +223,12 @@ impl Tallier<'_, '_> {
         }
     }
 
-    fn keyed(&mut self, keyed: Keyed, records: &Arc<[u8]>) -> Result<Option<StagedItem>, Error> {
+    fn keyed(
+        &mut self,
+        keyed: Keyed,
+        records: &Arc<[u8]>,
+        new_places: &mut impl Iterator<Item = usize>,
+    ) -> Result<Option<StagedItem>, Error> {
         let Keyed {
             place,
             fingerprint,
@@ -223,12 +244,10 @@ impl Tallier<'_, '_> {
         let finding = tally.entries.len() as FindingNumber;
         let (key, new_id, replaces) = match which {
             Which::Known(position) => (position, None, None),
-            Which::Respaced(position, removal) => {
-                (position, Some(tally.new_key(None)), Some(removal))
-            }
-            Which::New { key_digest, clue } => {
+            Which::Respaced(position, removal) => (position, new_places.next(), Some(removal)),
+            Which::New { clue, .. } => {
                 tally.clues.extend(clue.map(|clue| (finding, clue)));
-                let place = tally.new_key(Some(key_digest));
+                let place = new_places.next().expect("each new key has a place");
                 (self.index.len() + place, Some(place), None)
             }
         };
