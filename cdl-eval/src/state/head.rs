@@ -11,6 +11,8 @@ use crate::{Context, Error, ErrorKind, Plan};
 
 /// The version of the head and of the records. The index needs none: a strange one is rebuilt.
 const FORMAT: u32 = 2;
+/// Every update writes a head and reads one, so it leaves out what it can.
+const USUAL_BYTES: usize = 256;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Head {
@@ -33,17 +35,21 @@ pub(crate) struct Head {
     #[serde(default)]
     history: u64,
     /// Whether it has taken nothing yet, so that a baseline may still come.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_blank: bool,
     /// How many items updates have marked in the index since the last snapshot.
     #[serde(default)]
     pub(crate) amended: u64,
     /// The digest of the stored [`Held`](super::held::Held).
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) held: Option<u64>,
     /// The digest of the `ignore` under which the items were last judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ignore: Option<u64>,
     /// The last snapshot's own time, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) dated: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) lines: Option<Lines>,
     #[serde(default, skip_serializing_if = "Outlook::is_unused")]
     pub(crate) outlook: Outlook,
@@ -153,7 +159,9 @@ impl Head {
     pub(crate) fn encode_next(mut self, changes: u64) -> String {
         self.history = XxHash3_128::oneshot_with_seed(self.history, &changes.to_le_bytes()) as u64;
         self.generation += 1;
-        serde_json::to_string(&self).expect("a head is plain data")
+        let mut text = Vec::with_capacity(USUAL_BYTES);
+        serde_json::to_writer(&mut text, &self).expect("a head is plain data");
+        String::from_utf8(text).expect("JSON is text")
     }
 
     pub(crate) fn secret(&self) -> u128 {

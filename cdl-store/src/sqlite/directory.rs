@@ -47,7 +47,8 @@ pub(super) const VERSIONS: Directory = directory!("versions");
 
 type Pair<'a> = (&'a [u8], &'a [u8]);
 
-struct Block {
+#[derive(Debug)]
+pub(super) struct Block {
     start: Vec<u8>,
     /// Where the next block starts; empty in the last.
     end: Vec<u8>,
@@ -57,6 +58,10 @@ struct Block {
 impl Block {
     fn ends_after(&self, key: &[u8]) -> bool {
         self.end.is_empty() || key < &self.end[..]
+    }
+
+    fn covers(&self, key: &[u8]) -> bool {
+        &self.start[..] <= key && self.ends_after(key)
     }
 
     fn pairs(&self) -> Result<Vec<Pair<'_>>, Error> {
@@ -74,10 +79,13 @@ impl Directory {
     }
 
     /// What `decode` makes of the value of each of `keys`. A block is read once.
+    ///
+    /// `last` keeps a block for the next call in the same transaction, since keys often come in order.
     pub(super) fn get_all<T>(
         &self,
         db: &Connection,
         keys: &[&str],
+        last: &mut Option<Block>,
         decode: impl Fn(&[u8]) -> Result<T, Error>,
     ) -> Result<Vec<Option<T>>, Error> {
         let mut values: Vec<Option<T>> = keys.iter().map(|_| None).collect();
@@ -89,12 +97,13 @@ impl Directory {
         sorted.sort_unstable_by_key(|&(key, _)| key);
         let mut left = &mut sorted[..];
         while let Some(&(first, _)) = left.first() {
-            let block = self.block_of(db, first)?;
-            let (pairs, count) = (
-                block.pairs()?,
-                left.partition_point(|(key, _)| block.ends_after(key)),
-            );
+            let block = match last.take().filter(|block| block.covers(first)) {
+                Some(block) => last.insert(block),
+                None => last.insert(self.block_of(db, first)?),
+            };
+            let count = left.partition_point(|(key, _)| block.ends_after(key));
             let (own, later) = left.split_at_mut(count);
+            let pairs = block.pairs()?;
             for (key, value) in own {
                 let found = pairs.binary_search_by_key(key, |&(stored, _)| stored);
                 **value = found.ok().map(|at| decode(pairs[at].1)).transpose()?;
@@ -149,9 +158,7 @@ impl Directory {
             pairs: Vec::new(),
         };
         body.decompress(&mut block.pairs)?;
-        (&block.start[..] <= key && block.ends_after(key))
-            .then_some(block)
-            .ok_or_else(missing)
+        block.covers(key).then_some(block).ok_or_else(missing)
     }
 
     fn rewrite(&self, db: &Connection, old: &Block, pairs: &[Pair<'_>]) -> Result<(), Error> {

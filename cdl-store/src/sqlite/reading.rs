@@ -8,7 +8,7 @@ use cdl_eval::{ItemId, State, StateError};
 use rusqlite::Connection;
 
 use super::bytes::malformed;
-use super::directory::{KEYS, VERSIONS, decode_id};
+use super::directory::{Block, KEYS, VERSIONS, decode_id};
 use super::items::Fetched;
 use super::{Database, bad_messages, documents, events, index, inputs, places, schema};
 use crate::backend::{Batch, Captured, Delivered, EachVersions, Notice, Reader};
@@ -19,6 +19,8 @@ use crate::{BadMessage, Error};
 pub(super) struct Reading<'a> {
     pub(super) database: &'a Database,
     event_ids: Mutex<events::Ids>,
+    last_of_keys: Mutex<Option<Block>>,
+    last_of_versions: Mutex<Option<Block>>,
 }
 
 impl<'a> Reading<'a> {
@@ -26,6 +28,8 @@ impl<'a> Reading<'a> {
         let reading = Reading {
             database,
             event_ids: Mutex::default(),
+            last_of_keys: Mutex::default(),
+            last_of_versions: Mutex::default(),
         };
         // In case the last one could not.
         reading.roll_back()?;
@@ -71,7 +75,8 @@ impl State for Reading<'_> {
     }
 
     fn find_all(&self, keys: &[&str]) -> Result<Vec<Option<ItemId>>, StateError> {
-        Ok(KEYS.get_all(&self.db(), keys, decode_id)?)
+        let last = &mut crate::lock(&self.last_of_keys);
+        Ok(KEYS.get_all(&self.db(), keys, last, decode_id)?)
     }
 
     fn ids(&self) -> Result<Vec<ItemId>, StateError> {
@@ -90,7 +95,8 @@ impl State for Reading<'_> {
     }
 
     fn versions(&self, keys: &[&str]) -> Result<Vec<Option<String>>, StateError> {
-        Ok(VERSIONS.get_all(&self.db(), keys, text)?)
+        let last = &mut crate::lock(&self.last_of_versions);
+        Ok(VERSIONS.get_all(&self.db(), keys, last, text)?)
     }
 }
 

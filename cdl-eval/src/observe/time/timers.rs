@@ -1,5 +1,7 @@
 //! Starts, keeps and cancels timers as items and rules change.
 
+use std::cell::LazyCell;
+
 use cdl_time::Timestamp;
 
 use crate::compare::{Comparer, Deadlines, Work};
@@ -70,7 +72,10 @@ pub(super) fn are_outdated(start: &Start<'_>) -> bool {
 
 /// A digest of what the rules read besides the item: the `map`, and the host's values.
 fn footing(start: &Start<'_>) -> u64 {
-    let (setup, hasher) = (&start.setup, Hasher::for_keys(start.head.secret()));
+    let (setup, hasher) = (
+        &start.setup,
+        LazyCell::new(|| Hasher::for_keys(start.head.secret())),
+    );
     let expressions = setup.plan.timers().flat_map(|(_, rule)| match &rule.wait {
         Wait::Until(time) => [Some(&rule.guard), Some(time)],
         Wait::For(_) => [Some(&rule.guard), None],
