@@ -27,7 +27,9 @@ pub(crate) fn observe(
 ) -> Result<Result<Observation, cdl_eval::Error>> {
     let failed = |error: SourceError| Failure::Invalid(error.message().to_owned());
     let progress = progress(path);
-    let file = NamedFile::new(path, Timing::default()).watched(progress.watcher());
+    let file = NamedFile::new(path, Timing::default())
+        .unmarked()
+        .watched(progress.watcher());
     let mut read = file.open().map_err(failed)?;
     loop {
         let observed = observe(read.snapshot());

@@ -24,6 +24,7 @@ use crate::{Error, ErrorKind, Timing};
 pub struct NamedFile {
     path: PathBuf,
     timing: Timing,
+    is_marked: bool,
     watcher: Arc<dyn Fn(Activity) + Send + Sync>,
 }
 
@@ -43,6 +44,7 @@ impl NamedFile {
         NamedFile {
             path: path.into(),
             timing,
+            is_marked: true,
             watcher: Arc::new(drop),
         }
     }
@@ -51,6 +53,13 @@ impl NamedFile {
     #[must_use]
     pub fn watched(mut self, watcher: impl Fn(Activity) + Send + Sync + 'static) -> Self {
         self.watcher = Arc::new(watcher);
+        self
+    }
+
+    /// Spares its reads the working out of a [mark](Reading::mark), where no state will keep one.
+    #[must_use]
+    pub fn unmarked(mut self) -> Self {
+        self.is_marked = false;
         self
     }
 
@@ -167,7 +176,7 @@ struct Regular {
 
 impl Regular {
     fn has_grown(&mut self, seen: Result<&Counts, &cdl_eval::Error>) -> io::Result<bool> {
-        if seen.is_ok() {
+        if seen.is_ok() && self.named.is_marked {
             self.mark = Some(self.marking.finish(self.file.rest())?);
         }
         if !self.file.has_changed()? && !may_be_unfinished(seen) {
@@ -181,9 +190,12 @@ impl Regular {
 impl Reading for Regular {
     fn snapshot(&mut self) -> Snapshot<'_> {
         self.marking = self.named.new_mark();
-        let Marking(hasher) = &mut self.marking;
-        self.named
-            .snapshot(self.file.reader(), |bytes| hasher.write(bytes))
+        let (Marking(hasher), is_marked) = (&mut self.marking, self.named.is_marked);
+        self.named.snapshot(self.file.reader(), move |bytes| {
+            if is_marked {
+                hasher.write(bytes);
+            }
+        })
     }
 
     fn must_start_again(&mut self, seen: Result<&Counts, &cdl_eval::Error>) -> Result<bool, Error> {
