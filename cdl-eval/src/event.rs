@@ -8,7 +8,6 @@ use cdl_syntax::printable;
 use cdl_time::Timestamp;
 
 use crate::Plan;
-use crate::outbox::Entry;
 
 /// The text of some events that were made together, so that an event needs no allocation.
 struct Block {
@@ -85,10 +84,9 @@ pub struct Event {
 }
 
 impl Event {
-    /// The event that a log holds as `entry`, for a store that copies that log.
+    /// The event with these [texts](crate::outbox::Entry::texts), for a store that copies that log.
     #[doc(hidden)]
-    pub fn stored(entry: Entry<'_>) -> Event {
-        let [capture, name, key, tags, data] = entry.texts();
+    pub fn stored(occurred: Timestamp, [capture, name, key, tags, data]: [&str; 5]) -> Event {
         let (capture, name) = (capture.to_owned(), name.to_owned());
         let text = [key, tags, data].concat();
         Event {
@@ -101,7 +99,7 @@ impl Event {
             },
             block: Arc::new(Block {
                 names: Names::Stored { capture, name },
-                occurred: entry.occurred(),
+                occurred,
                 text,
             }),
         }

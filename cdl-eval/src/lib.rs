@@ -6,11 +6,13 @@ mod context;
 mod error;
 mod event;
 mod explanation;
+mod format;
 mod guard;
 mod headers;
 mod input;
 mod item;
 mod items;
+mod needs;
 mod observation;
 mod observe;
 pub mod outbox;
@@ -30,9 +32,11 @@ pub use context::{Context, Limits, env_references};
 pub use error::{Error, ErrorKind, Place, StateError};
 pub use event::Event;
 pub use explanation::{Change, Explanation, ItemFate, Reason};
+pub use format::Format;
 pub use headers::Headers;
-pub use input::{Arrival, Format, Snapshot, Update};
+pub use input::{Arrival, Snapshot, Update};
 pub use items::{Decoder, Items, RawItem};
+pub use needs::{ItemId, Needs};
 pub use observation::{Counts, Observation, Stamps};
 pub use observe::{Batch, Staged, Staging};
 pub use plan::settings::{
@@ -41,8 +45,6 @@ pub use plan::settings::{
 pub use plan::{CompileError, FROM_SETTING, Plan};
 pub use problem::{Problem, ProblemKind};
 pub use read::{Skim, Watermark};
-pub use state::{
-    Delta, ItemId, ItemWrite, MemoryState, Needs, PartialState, Removal, State, Summary,
-};
+pub use state::{Delta, ItemWrite, MemoryState, PartialState, Removal, State, Summary};
 pub use wanted::{BadInput, Wanted};
 pub use {cdl_expr, cdl_syntax, cdl_time};

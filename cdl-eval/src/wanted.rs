@@ -1,16 +1,9 @@
 //! What passes between a capture and the code that opens another format for it.
 
-use std::io::Read;
+use encoding_rs::Encoding;
 
-use encoding_rs::{Encoding, UTF_8};
-
-use crate::input::{Content, charset};
-use crate::item::Identity;
 use crate::item::names::same_column;
-use crate::plan::settings::Reading;
-use crate::read::csv::MAX_TITLE_LINES;
-use crate::read::decode;
-use crate::{Error, ErrorKind, Format, Limits, Place, Plan};
+use crate::{Error, ErrorKind, Format, Limits, Place};
 
 /// What the capture says of where the items are. For a draft it says nothing.
 #[derive(Debug, Clone)]
@@ -35,70 +28,15 @@ pub struct Wanted {
     /// There is no capture yet. [What opens the snapshot](crate::Snapshot::deferred) may choose
     /// `path`, `entry` and `sheet`, and the draft then has them.
     pub is_draft: bool,
-    encoding: Option<&'static Encoding>,
-    has_header: bool,
-}
-
-impl Default for Wanted {
-    fn default() -> Self {
-        Wanted::without_key(&Reading::by_default(), Limits::default())
-    }
+    pub(crate) encoding: Option<&'static Encoding>,
+    pub(crate) has_header: bool,
 }
 
 impl Wanted {
-    /// How many rows that are not empty may come before a table's first item.
-    pub const HEADER_ROWS: usize = MAX_TITLE_LINES + 1;
-
-    pub(crate) fn of(plan: &Plan, reading: &Reading, limits: Limits) -> Self {
-        let key = match &plan.root().identity {
-            Identity::Fields(key) => key.iter().map(|part| part.name.clone()).collect(),
-            _ => Vec::new(),
-        };
-        Wanted {
-            key,
-            ..Wanted::without_key(reading, limits)
-        }
-    }
-
-    pub(crate) fn for_draft(limits: Limits) -> Self {
-        Wanted {
-            is_draft: true,
-            ..Wanted::without_key(&Reading::by_default(), limits)
-        }
-    }
-
-    fn without_key(reading: &Reading, limits: Limits) -> Self {
-        Wanted {
-            path: reading.items.clone(),
-            key: Vec::new(),
-            format: reading.format,
-            entry: reading.entry.clone(),
-            sheet: reading.sheet.clone(),
-            max_bytes: reading.max_bytes,
-            trims: reading.trims,
-            limits,
-            is_draft: false,
-            encoding: reading.encoding,
-            has_header: reading.columns.is_empty(),
-        }
-    }
-
     /// Whether a table with this row among its first is one that the capture could read.
     pub fn may_be_header(&self, row: &[impl AsRef<str>]) -> bool {
         let has = |part: &String| row.iter().any(|cell| same_column(cell.as_ref(), part));
         !self.has_header || self.key.iter().all(has)
-    }
-
-    /// Text as UTF-8, which is still to be validated. A byte order mark says what it is now, else
-    /// the capture's `encoding`, else `label`.
-    pub fn to_utf8<'a, R: Read + Send + 'a>(
-        &self,
-        text: R,
-        label: Option<&str>,
-    ) -> Result<Box<dyn Read + Send + 'a>, Error> {
-        let encoding = self.encoding.or(label.and_then(charset)).unwrap_or(UTF_8);
-        let content = Content::Reader(Box::new(text));
-        Ok(Box::new(decode::open(content, encoding, 1)?))
     }
 }
 

@@ -1,17 +1,9 @@
 //! A person's word that the standing refusal is mistaken, left for the run that has the state.
 
 use cdl_time::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use crate::backend::Captured;
+use crate::backend::{Acceptance, Captured};
 use crate::{Error, ErrorKind, Log, Refusal, Store};
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Acceptance {
-    code: String,
-    /// The time of the last good snapshot. A later one ends the refusal that was meant.
-    after: Option<Timestamp>,
-}
 
 impl Log {
     /// Asks that the next poll be forced, for the code of the standing refusal alone, and gives

@@ -75,7 +75,7 @@ fn copy_events(from: &dyn Reader, to: &mut dyn Writer) -> Result<(), Error> {
 fn parts(batch: &Batch) -> Vec<Part> {
     let mut parts: Vec<Part> = Vec::new();
     for entry in batch.entries() {
-        let (seq, event) = (entry.seq(), Event::stored(entry));
+        let (seq, event) = (entry.seq(), Event::stored(entry.occurred(), entry.texts()));
         match parts.last_mut() {
             Some(last) if Some(EventId::new(last.seed, seq)) == entry.id() => {
                 last.events.push(event);

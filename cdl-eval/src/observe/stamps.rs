@@ -8,7 +8,7 @@ use super::Start;
 use super::settle::Settled;
 use super::staging::{Batches, Fate};
 use crate::item::{same_nodes, spell_path};
-use crate::plan::MAX_OMIT_SEGMENTS;
+use crate::plan::settings::MAX_OMIT_SEGMENTS;
 use crate::state::record::{Fetched, Record};
 use crate::{Error, Stamps};
 

@@ -10,8 +10,7 @@ use super::finding::{Examined, Finding, Keyed, Keyless, Which};
 use super::over_limit::OverLimit;
 use super::scan::Step;
 use super::staging::Batches;
-use super::time::Found;
-use crate::compare::{Notes, Verdict};
+use crate::compare::{Deadlines, Notes, Verdict};
 use crate::guard::cut_row::UnendedRow;
 use crate::guard::respelt_column::Respellings;
 use crate::guard::swallowed_rows::InnerRow;
@@ -20,7 +19,7 @@ use crate::problem::Flaw;
 use crate::state::fingerprint::spread;
 use crate::state::index::{Entry, Index};
 use crate::state::shared::SharedBytes;
-use crate::{Error, ItemId, ItemWrite, Place, Problem};
+use crate::{Error, ItemId, ItemWrite, Place, Problem, Timestamp};
 
 /// A refusal lists only a few problems. These are enough even if later pages mend most of them.
 const MOST_PROBLEMS_IF_REFUSED: usize = 1000;
@@ -65,6 +64,23 @@ pub(super) struct Tally {
     /// That place, and enough of the digest that growing the table need not look it up.
     by_digest: HashTable<(u32, u32)>,
     over_limit: OverLimit,
+}
+
+/// The deadlines of a snapshot's findings, in a few bytes each.
+#[derive(Debug, Default)]
+pub(super) struct Found {
+    /// With [`Deadlines::is_baseline`].
+    pub(super) findings: Vec<(FindingNumber, bool)>,
+    /// For each of those and each rule, in milliseconds. None is a time out of range.
+    pub(super) times: Vec<i64>,
+}
+
+impl Found {
+    fn add(&mut self, finding: FindingNumber, deadlines: Deadlines) {
+        self.findings.push((finding, deadlines.is_baseline));
+        let millis = |time: &Option<Timestamp>| time.map_or(i64::MAX, Timestamp::as_millis);
+        self.times.extend(deadlines.times.iter().map(millis));
+    }
 }
 
 /// What only the last read of the source decides.

@@ -5,7 +5,8 @@ use cdl_syntax::{Diagnostic, Span, Spanned, ast};
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use super::compile::{Compiler, names};
+use super::compile::Compiler;
+use super::segments::names;
 use super::{Base, Expression, Source};
 use crate::error::quote;
 use crate::item::{spell_path, text_of};

@@ -3,7 +3,8 @@
 use cdl_syntax::{Diagnostic, Span, ast};
 use foldhash::HashMap;
 
-use super::compile::{Compiler, key_definition, names};
+use super::compile::{Compiler, key_definition};
+use super::segments::names;
 use super::{Base, Scope, Slot, Source, Step, Which};
 use crate::error::quote;
 use crate::item::{FieldPath, Identity};

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::append::Properties;
 use super::events::Events;
+use super::segments::names;
 use super::settings::{self, ReadingSettings};
 use super::{CompileError, Compiled, HostValue, Scope, paths};
 use crate::item::{FieldPath, Identity};
@@ -137,13 +138,6 @@ pub(super) fn key_definition(identity: &Identity) -> String {
         Identity::SourceId => "$eventSourceId".to_owned(),
         Identity::Single => String::new(),
     }
-}
-
-pub(super) fn names(segments: &[ast::Name]) -> Vec<String> {
-    segments
-        .iter()
-        .map(|segment| segment.as_str().to_owned())
-        .collect()
 }
 
 impl Compiler<'_> {

@@ -10,6 +10,7 @@ mod omitted;
 mod paths;
 mod rules;
 mod scope;
+mod segments;
 pub(crate) mod settings;
 mod source;
 mod timers;
@@ -27,7 +28,6 @@ pub(crate) use append::{Append, Pattern, Trigger};
 pub(crate) use block::Block;
 pub use error::CompileError;
 pub use events::FROM_SETTING;
-pub(crate) use omitted::MAX_OMIT_SEGMENTS;
 pub(crate) use paths::SourcePath;
 pub(crate) use rules::Rules;
 pub(crate) use scope::{Scope, Slot, Step};
@@ -141,7 +141,7 @@ impl Plan {
     }
 
     pub(crate) fn version_span(&self) -> Option<Span> {
-        settings::find(self.source(), &rules::VERSION).map(|text| text.span)
+        settings::find(self.source(), &settings::rules::VERSION).map(|text| text.span)
     }
 
     pub(crate) fn root(&self) -> &Scope {

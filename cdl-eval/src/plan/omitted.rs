@@ -4,6 +4,7 @@ use cdl_expr::Segment;
 use cdl_syntax::{Diagnostic, Span};
 use foldhash::HashMap;
 
+use super::settings::MAX_OMIT_SEGMENTS;
 use super::{Block, Plan, Scope, Slot, Use, Which};
 use crate::error::quote;
 use crate::item::names::same_column;
@@ -62,8 +63,6 @@ impl<'a> Origins<'a> {
         Some((self.path(used.slot, members)?, used.span))
     }
 }
-
-pub(crate) const MAX_OMIT_SEGMENTS: usize = 64;
 
 /// Each path that the capture spells, and the origins of the root and of each block. `rules` is the
 /// scope of the settings that read an item.

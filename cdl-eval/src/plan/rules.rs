@@ -5,24 +5,8 @@ use cdl_syntax::{Span, Spanned, ast};
 
 use super::compile::Compiler;
 use super::settings::SettingInfo;
+use super::settings::rules::{DELETED_WHEN, IGNORE, VERSION};
 use super::{Base, Expression, Scope, Source, Which, settings};
-
-pub(super) const IGNORE: SettingInfo = SettingInfo::new(
-    "ignore",
-    "`GUARD`",
-    "An item for which this is true is not there.",
-);
-pub(super) const VERSION: SettingInfo = SettingInfo::new(
-    "version",
-    "PATH",
-    "The number or timestamp by which stale items are dropped.",
-);
-pub(super) const DELETED_WHEN: SettingInfo = SettingInfo::new(
-    "deleted_when",
-    "`GUARD`",
-    "An update for which this is true removes its item.",
-)
-.for_updates();
 
 /// Each reads the source item and then, in an update, the envelope around it.
 #[derive(Debug)]

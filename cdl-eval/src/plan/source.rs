@@ -3,7 +3,8 @@
 use cdl_expr::{Dialect, ErrorKind, Number, Program, Root, Segment, Value};
 use cdl_syntax::{Diagnostic, Span, Spanned, ast};
 
-use super::compile::{Compiler, names};
+use super::compile::Compiler;
+use super::segments::names;
 use super::{Scope, Slot};
 use crate::item::Identity;
 

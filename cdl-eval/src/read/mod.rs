@@ -12,6 +12,7 @@ pub(crate) mod raw;
 pub(crate) mod row;
 mod shape;
 mod skim;
+mod wanted;
 mod window;
 
 pub(crate) use cloud_event::CloudEvent;

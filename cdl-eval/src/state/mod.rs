@@ -19,13 +19,9 @@ use std::borrow::Cow;
 pub use delta::{Delta, ItemWrite, Removal};
 pub use head::Summary;
 pub use memory::MemoryState;
-pub use partial::{Needs, PartialState};
+pub use partial::PartialState;
 
-use crate::StateError;
-
-/// Names an item for as long as it is known. Ids rise in the order in which items first appear,
-/// and are never used again.
-pub type ItemId = u64;
+use crate::{ItemId, StateError};
 
 /// A read-only view of what a capture has seen. [`MemoryState`] is built in; implement this to
 /// keep the state in your own database.

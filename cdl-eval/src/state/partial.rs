@@ -7,46 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::record::Record;
 use super::{ItemId, State};
-use crate::{Error, StateError};
-
-/// What to fetch into a [`PartialState`], together with the head.
-#[derive(Debug, Clone, Default, PartialEq, Eq, thiserror::Error)]
-#[error("the observation needs a part of the state that was not fetched")]
-#[non_exhaustive]
-pub struct Needs {
-    /// The item and the version under each of these keys, where there is one.
-    pub keys: Vec<String>,
-    /// The items with these ids. Only timers ask.
-    pub ids: Vec<ItemId>,
-    /// Every item. Only a snapshot asks, and the first observation after an edit to a timer.
-    pub all_items: bool,
-}
-
-impl Needs {
-    pub(crate) fn keys<'k>(keys: impl IntoIterator<Item = &'k str>) -> Self {
-        Needs {
-            keys: keys.into_iter().map(str::to_owned).collect(),
-            ..Needs::default()
-        }
-    }
-}
-
-/// All that any of them needs, each once: for a batch of updates, or for a further query.
-impl FromIterator<Needs> for Needs {
-    fn from_iter<I: IntoIterator<Item = Needs>>(parts: I) -> Self {
-        let mut all = Needs::default();
-        for part in parts {
-            all.keys.extend(part.keys);
-            all.ids.extend(part.ids);
-            all.all_items |= part.all_items;
-        }
-        all.keys.sort_unstable();
-        all.keys.dedup();
-        all.ids.sort_unstable();
-        all.ids.dedup();
-        all
-    }
-}
+use crate::{Error, Needs, StateError};
 
 /// A [`State`] that holds only what a host has fetched, so that observing never waits.
 ///

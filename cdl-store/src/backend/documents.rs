@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use cdl_time::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::acceptance::Acceptance;
 use crate::{Error, ErrorKind, Gap, GoodSnapshot, LiveStatus, Refusal, SinkFailure};
 
 /// What capturing has done. Only the holder of the lease writes it.
@@ -36,6 +35,14 @@ pub struct Delivered {
     /// It is here since any process may write this document.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) acceptance: Option<Acceptance>,
+}
+
+/// A person's word that the standing refusal is mistaken.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Acceptance {
+    pub(crate) code: String,
+    /// The time of the last good snapshot. A later one ends the refusal that was meant.
+    pub(crate) after: Option<Timestamp>,
 }
 
 /// How far a sink has got.

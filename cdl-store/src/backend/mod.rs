@@ -15,6 +15,7 @@ use cdl_eval::outbox::EventId;
 use cdl_time::Timestamp;
 
 pub use self::batch::Batch;
+pub(crate) use self::documents::Acceptance;
 pub use self::documents::{Captured, Delivered, Notice, SinkRecord};
 pub use self::memory::Memory;
 pub use self::part::Part;

@@ -7,7 +7,7 @@ mod timers;
 
 use cdl_time::Timestamp;
 
-pub(super) use self::timers::{Found, Timers};
+pub(super) use self::timers::Timers;
 use super::Start;
 use super::bounded::{self, Bounded, Watched};
 use super::staging::Batches;

@@ -8,7 +8,7 @@ use crate::compare::{Comparer, Deadlines, Work};
 use crate::observe::Start;
 use crate::observe::batch::Batch;
 use crate::observe::staging::{Batches, Fate};
-use crate::observe::tally::{FindingNumber, Tally};
+use crate::observe::tally::{Found, Tally};
 use crate::plan::{Append, TimerRule, Wait};
 use crate::state::agenda::{Agenda, RuleSlot, Status, Timer};
 use crate::state::fingerprint::Hasher;
@@ -43,23 +43,6 @@ pub(in crate::observe) struct Timers<'a> {
     pub(in crate::observe) agenda: Agenda<'a>,
     /// In the capture's order.
     pub(super) rules: Vec<Rule<'a>>,
-}
-
-/// The deadlines of a snapshot's findings, in a few bytes each.
-#[derive(Debug, Default)]
-pub(in crate::observe) struct Found {
-    /// With [`Deadlines::is_baseline`].
-    findings: Vec<(FindingNumber, bool)>,
-    /// For each of those and each rule, in milliseconds. None is a time out of range.
-    times: Vec<i64>,
-}
-
-impl Found {
-    pub(in crate::observe) fn add(&mut self, finding: FindingNumber, deadlines: Deadlines) {
-        self.findings.push((finding, deadlines.is_baseline));
-        let millis = |time: &Option<Timestamp>| time.map_or(i64::MAX, Timestamp::as_millis);
-        self.times.extend(deadlines.times.iter().map(millis));
-    }
 }
 
 /// Whether some known items have not been read by the rules as they are now.

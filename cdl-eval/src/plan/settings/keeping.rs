@@ -4,8 +4,9 @@ use cdl_syntax::ast;
 use cdl_time::Duration;
 
 use super::SettingInfo;
-use crate::plan::compile::names;
-use crate::plan::omitted::MAX_OMIT_SEGMENTS;
+use crate::plan::segments::names;
+
+pub(crate) const MAX_OMIT_SEGMENTS: usize = 64;
 
 pub(super) const MISSING: SettingInfo = SettingInfo::new(
     "missing",

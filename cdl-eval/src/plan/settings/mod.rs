@@ -3,17 +3,17 @@
 mod info;
 mod keeping;
 mod reading;
+pub(super) mod rules;
 
 use cdl_expr::nearest_name;
 use cdl_syntax::{Diagnostic, Spanned, ast};
 use foldhash::HashMap;
 
 pub use info::{Secret, SettingInfo};
-pub(crate) use keeping::Missing;
+pub(crate) use keeping::{MAX_OMIT_SEGMENTS, Missing};
 pub use reading::{MAX_BYTES, parse_size};
 pub(crate) use reading::{OnDuplicate, Reading, ReadingSettings};
 
-use super::rules;
 use crate::error::quote;
 
 /// The words that CDL gives a meaning after `source`. Under any other, a host's own settings may

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use super::{SettingInfo, keeping};
 use crate::context::env_references;
 use crate::item::names::fold;
-use crate::plan::compile::names;
+use crate::plan::segments::names;
 use crate::{Context, Error, ErrorKind, Format};
 
 /// Takes a setting's value. On failure, it says what the setting takes.

@@ -25,7 +25,7 @@ impl InPostgres {
     /// The events are those that the log gives back.
     fn outcome(&mut self, taken: Result<Outcome, Error>) -> model::Outcome {
         let events = read(&self.place.log().unwrap(), self.last_seq, |it| {
-            cdl_eval::Event::stored(it).to_string()
+            cdl_eval::Event::stored(it.occurred(), it.texts()).to_string()
         });
         self.last_seq += events.len() as u64;
         match taken {
