@@ -5,7 +5,9 @@ use std::fs;
 use rdkafka::types::{RDKafkaApiKey as Api, RDKafkaRespErr as Fault};
 use serde_json::json;
 
-use super::cluster::{Cluster, PAST, Relay, TOPIC, events, named, once, reading, record, status};
+use super::cluster::{
+    Cluster, PAST, Relay, TOPIC, events, named, now, once, reading, record, status,
+};
 use crate::live::loopback::wait_until;
 use crate::live::{Daemon, capture};
 
@@ -140,6 +142,29 @@ fn a_topic_that_is_made_anew_or_cut_back_is_read_from_its_first_newer_message() 
         );
         new.add(0, [20]);
         assert_eq!(once(&sandbox, &[]), ["20"], "{later:?}");
+    }
+}
+
+#[test]
+fn a_last_message_that_is_dated_out_of_order_makes_no_other_repeat_or_go_missing() {
+    for (last, is_cut_back) in [(PAST, true), (now() + 9 * 3_600_000, false)] {
+        let (old, new) = (Cluster::start(1, 1), Cluster::start(1, 1));
+        let relay = Relay::to(&old);
+        let sandbox = reading(&relay.host());
+        let add_and_change = |cluster: &Cluster| {
+            cluster.add(0, [1]);
+            let change = br#"{"id": 1, "step": "changed"}"#;
+            cluster.send(record(0).payload(change).timestamp(PAST + 2000));
+        };
+        add_and_change(&old);
+        old.send(record(0).payload(br#"{"id": 2}"#).timestamp(last));
+        assert_eq!(once(&sandbox, &[]), ["1", "1", "2"]);
+        if is_cut_back {
+            add_and_change(&new);
+        }
+        new.send(record(0).payload(br#"{"id": 3}"#).timestamp(now() + 1));
+        relay.switch_to(&new);
+        assert_eq!(once(&sandbox, &[]), ["3"], "{is_cut_back}");
     }
 }
 

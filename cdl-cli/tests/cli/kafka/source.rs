@@ -205,6 +205,24 @@ fn time_does_not_pass_a_message_that_waits_in_a_slow_partition() {
 }
 
 #[test]
+fn a_message_with_no_timestamp_fires_no_timer_ahead_of_another_partition() {
+    let cluster = Cluster::start(1, 2);
+    let rest = "key id\n  append Late\n    when `step == \"sent\"` for 1h";
+    let sandbox = capture(&cluster, "message", rest);
+    assert_eq!(once(&sandbox, &["--at", "2020-01-01T00:00:00Z"]), NONE);
+    for (partition, id, step, time) in [
+        (0, "never paid", "sent", PAST),
+        (0, "undated", "paid", -1),
+        (1, "paid in time", "sent", PAST - 1),
+        (1, "paid in time", "paid", PAST + 1),
+    ] {
+        let body = json!({"id": id, "step": step}).to_string();
+        cluster.send(record(partition).payload(body.as_bytes()).timestamp(time));
+    }
+    assert_eq!(once(&sandbox, &[]), ["never paid"]);
+}
+
+#[test]
 fn a_timer_fires_while_nothing_comes() {
     let cluster = Cluster::start(1, 3);
     let sandbox = capture(

@@ -33,6 +33,8 @@ pub(super) struct Position {
     pub(super) last: Option<Mark>,
     /// The latest timestamp of any that was.
     pub(super) latest: Option<i64>,
+    /// The same, but a timestamp from the future counts as the moment at which it was found.
+    pub(super) latest_past: Option<i64>,
     /// Where the baseline ends.
     pub(super) silent_until: i64,
     #[serde(default, skip_serializing_if = "Option::is_none")]

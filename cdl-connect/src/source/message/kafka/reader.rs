@@ -198,7 +198,7 @@ impl Reader {
         let ends = self.ends(look);
         for (((lane, held), finding), end) in lanes.iter_mut().zip(&held).zip(findings).zip(ends) {
             let mut position = self.bookmark.position(lane.partition);
-            if let Some(loss) = position.resume(finding, held) {
+            if let Some(loss) = position.resume(finding, held, look.time) {
                 let gap = format!("partition {} of {} {loss}", lane.partition, source.topic);
                 let note = self.note(lane, position);
                 self.queue(self.inbox.progress(note, Some(gap)))?;
@@ -230,7 +230,10 @@ impl Reader {
             self.check_stop()?;
             if let Some(index) = unknown.pop() {
                 match lanes[index].ahead()? {
-                    Ahead::Message(mark) => earliest.push(Reverse((mark.time, index))),
+                    // One with no timestamp is dated now, which is after all the others.
+                    Ahead::Message(mark) => {
+                        earliest.push(Reverse((mark.time.unwrap_or(i64::MAX), index)))
+                    }
                     Ahead::Nothing => self.note_end(&lanes[index])?,
                     Ahead::NotYetKnown => unknown.push(index),
                 }
@@ -247,7 +250,7 @@ impl Reader {
     fn take(&mut self, lane: &mut Lane<'_>, found_at: SystemTime) -> Result<(), Break> {
         let Record { mark, mut update } = lane.take().expect("a message is ahead");
         let mut position = self.bookmark.position(lane.partition);
-        let is_new = position.pass(mark);
+        let is_new = position.pass(mark, found_at);
         let note = self.note(lane, position);
         if !is_new {
             return self.queue(self.inbox.progress(note, None));

@@ -3,6 +3,7 @@
 //! A topic that is made anew, or a partition that is cut back, uses its offsets again.
 
 use std::ops::Range;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::Break;
 use super::bookmark::{Mark, Position, Survivors};
@@ -48,7 +49,12 @@ impl Position {
     }
 
     /// Moves to where reading goes on, and says what was lost, if anything may have been.
-    pub(super) fn resume(&mut self, finding: Finding, held: &Range<i64>) -> Option<String> {
+    pub(super) fn resume(
+        &mut self,
+        finding: Finding,
+        held: &Range<i64>,
+        now: SystemTime,
+    ) -> Option<String> {
         let next = self.next;
         match finding {
             Finding::Same(last) => {
@@ -67,8 +73,11 @@ impl Position {
                 }
             }
             Finding::Other => {
-                let time = self.last.take().and_then(|last| last.time);
-                let time = time.max(self.survivors.map(|it| it.up_to_time));
+                // The last need not be the latest, and a time yet to come would hide all that is new.
+                let last = self.last.take().and_then(|last| last.time);
+                let time = (last.filter(|time| *time <= milliseconds(now)))
+                    .max(self.latest_past)
+                    .max(self.survivors.map(|it| it.up_to_time));
                 self.survivors = time.map(|up_to_time| Survivors {
                     before_offset: held.end,
                     up_to_time,
@@ -76,20 +85,27 @@ impl Position {
                 (self.next, self.silent_until) = (held.start, 0);
                 Some(format!(
                     "was made anew or cut back after it was read up to offset {next}; \
-                     reading goes on at its first message that is newer than the last one taken"
+                     reading goes on at its first message that is newer than those taken"
                 ))
             }
         }
     }
 
     /// Moves past a message, and says whether it is to be taken.
-    pub(super) fn pass(&mut self, mark: Mark) -> bool {
+    pub(super) fn pass(&mut self, mark: Mark, found_at: SystemTime) -> bool {
         self.next = mark.offset.saturating_add(1);
         self.latest = self.latest.max(mark.time);
+        let past = mark.time.map(|time| time.min(milliseconds(found_at)));
+        self.latest_past = self.latest_past.max(past);
         self.last = Some(mark);
         self.survivors = self.survivors.filter(|old| {
             mark.offset < old.before_offset && mark.time.is_some_and(|it| it <= old.up_to_time)
         });
         self.survivors.is_none()
     }
+}
+
+fn milliseconds(time: SystemTime) -> i64 {
+    let since = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    since.as_millis().try_into().unwrap_or(i64::MAX)
 }
