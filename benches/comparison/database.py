@@ -6,11 +6,13 @@ import subprocess
 import time
 from pathlib import Path
 
-from .bench import BENCHES, Bench, Data, source
+from .bench import BENCHES, CAPTURE, Bench, Data, source
 from .markdown import at_least, mb, ms, row, table, verdict
 from .servers import Postgres, cpu_seconds, kafka, postgres, program
 from .sides import EPOCH, State
 from .timing import Command, Run, Side, agree, execute, expect, take_turns
+
+ORDERS = "capture Orders\n  key id\n  append Moved\n    status = $.status\n"
 
 
 def costs(bench: Bench) -> None:
@@ -61,27 +63,34 @@ def polls(bench: Bench, server: Postgres) -> None:
 def from_kafka(bench: Bench, server: Postgres) -> None:
     """Every item comes new, and then changed. The mock keeps 5 MB of each of four partitions."""
     data = bench.generate(bench.items // 4, 100, "ndjson")
-    messages = [*data.old.read_bytes().splitlines(), *data.new.read_bytes().splitlines()]
+    steps = ((it, step) for step in ("placed", "shipped") for it in range(bench.items // 2))
+    orders = [json.dumps({"id": f"A-{it}", "status": step}).encode() for it, step in steps]
+    invoices = [*data.old.read_bytes().splitlines(), *data.new.read_bytes().splitlines()]
+    table("Kafka into PostgreSQL", "Events", "Bytes an event", "Messages a second", "Target")
+    read_topic(bench, server, "orders", ORDERS, orders)
+    read_topic(bench, server, "invoices", CAPTURE.read_text(), invoices)
+
+
+def read_topic(bench: Bench, server: Postgres, topic: str, text: str, values: list[bytes]) -> None:
+    """The time is that of a whole run, which also prints the events."""
+    keys, capture = [json.loads(it)["id"] for it in values], bench.folder / "read.cdl"
     with kafka() as broker:
-        broker.produce("invoices", ((json.loads(it)["id"], it) for it in messages))
-        capture = bench.capture(
-            "read", *source("message", "topic invoices", f"broker {broker.url}")
-        )
+        broker.produce(topic, zip(keys, values, strict=True))
+        settings = source("message", f"topic {topic}", f"broker {broker.url}")
+        capture.write_text(text + "".join(f"  {line}\n" for line in settings))
         command: Command = [bench.cdl_with_kafka, "run", capture, "--once", "--state", server.url]
 
         def read() -> Run:
-            server.sql("select from cdl.drop_capture('Invoices')", "vacuum", "checkpoint")
-            run = execute([*command, "--at", EPOCH], data.events)
-            keys = len({json.loads(it)["id"] for it in messages})
-            expect("the items", int(server.value("select count(*) from cdl.items")), keys)
+            server.sql("set client_min_messages = warning", "drop schema cdl cascade", "checkpoint")
+            run = execute([*command, "--at", EPOCH], bench.folder / "events.jsonl")
+            expect("the items", int(server.value("select count(*) from cdl.items")), len(set(keys)))
             return run
 
-        rate = len(messages) / take_turns({"kafka": read}, bench.rounds)["kafka"].seconds
+        rate = len(values) / take_turns({topic: read}, bench.rounds)[topic].seconds
     events = int(server.value("select count(*) from cdl.events"))
     size = int(server.value("select pg_total_relation_size('cdl.events')"))
-    table("Kafka into PostgreSQL", "Their events", "Messages a second", "Target", "Bytes an event")
-    met = verdict("20,000", rate >= 20_000)
-    row(f"{len(messages):,} invoices", f"{events:,}", f"{rate:,.0f}", met, f"{size // events}")
+    case = f"{len(values):,} {topic} of {sum(map(len, values)) // len(values)} bytes"
+    row(case, f"{events:,}", f"{size // events}", f"{rate:,.0f}", verdict("20,000", rate >= 20_000))
 
 
 def many_captures(bench: Bench, server: Postgres) -> None:
@@ -102,7 +111,9 @@ def many_captures(bench: Bench, server: Postgres) -> None:
             try:
                 # The first polls come 25 ms apart.
                 time.sleep(count * 0.025 + 5)
-                polled = "select count(*) from cdl.states where last_seq > 0"
+                polled, since = "select count(*) from cdl.states where last_seq > 0", time.time()
+                while int(server.value(polled)) < count and time.time() < since + 60:
+                    time.sleep(1)
                 expect("the captures that have polled", int(server.value(polled)), count)
                 before = cpu_seconds(worker.pid), server.cpu_seconds()
                 time.sleep(window)
