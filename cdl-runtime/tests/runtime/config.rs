@@ -141,7 +141,7 @@ fn a_fault_has_its_code_and_line_and_quotes_no_secret() {
             "state = 'mysql://me:hunter2@db'".into(),
             "value",
             2,
-            "PostgreSQL",
+            "postgres://",
         ),
         ("capture.A.shards = 2".into(), "value", 2, "database"),
         ("keep = 'hunter2'".into(), "value", 2, "duration"),
