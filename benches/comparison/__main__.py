@@ -5,6 +5,7 @@ is the median of the rounds.
 """
 
 import argparse
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -48,7 +49,14 @@ def main() -> None:
         bench = Bench(binaries, Path(folder), args.items, args.rounds, args.chart)
         for name in args.only:
             start = time.perf_counter()
-            SECTIONS[name](bench)
+            # A process's peak memory starts at its parent's, so no section may grow this one.
+            section = multiprocessing.get_context("fork").Process(
+                target=SECTIONS[name], args=(bench,)
+            )
+            section.start()
+            section.join()
+            if section.exitcode != 0:
+                sys.exit(f"{name} failed")
             print(f"\n({name} took {time.perf_counter() - start:.0f} s)", file=sys.stderr)
 
 
