@@ -103,6 +103,11 @@ impl Error {
         )
     }
 
+    /// Another error of the same kind and in the same words.
+    pub(crate) fn restated(&self) -> Self {
+        Error::new(self.kind(), self.message(), self.hint().unwrap_or_default())
+    }
+
     /// What a reader gave as a [`State`](cdl_eval::State).
     pub(crate) fn of_state(error: cdl_eval::StateError) -> Self {
         error.downcast().map_or_else(Error::storage, |own| *own)
@@ -237,7 +242,7 @@ impl From<cdl_eval::Error> for Error {
             .cause()
             .and_then(|cause| cause.downcast_ref::<Error>())
         {
-            Some(own) => Error::new(own.kind(), own.message(), own.hint().unwrap_or_default()),
+            Some(own) => own.restated(),
             None => Error(Box::new(Cause::Eval(error))),
         }
     }

@@ -57,11 +57,12 @@ impl Worker {
 
     /// See [`schema::prepare`].
     pub(super) fn prepare(&self, may_create: bool) -> Result<bool, Failure> {
-        let again = |it: &Error| Error::new(it.kind(), it.message(), it.hint().unwrap_or_default());
         let mut tables = lock(&self.tables);
         match &*tables {
             Tables::There => return Ok(true),
-            Tables::OutOfReach(at, error) if at.elapsed() < SLOW => return Err(again(error).into()),
+            Tables::OutOfReach(at, error) if at.elapsed() < SLOW => {
+                return Err(error.restated().into());
+            }
             _ => {}
         }
         let began = Instant::now();
@@ -70,7 +71,7 @@ impl Worker {
         *tables = match &found {
             Ok(true) => Tables::There,
             Err(error) if began.elapsed() > SLOW => {
-                Tables::OutOfReach(Instant::now(), again(error))
+                Tables::OutOfReach(Instant::now(), error.restated())
             }
             _ => Tables::Unseen,
         };
