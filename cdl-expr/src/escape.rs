@@ -3,7 +3,8 @@
 use crate::error::Result;
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT};
-use crate::value::{append, needs_json_escape, write_json_escaped};
+use crate::short::needs_json_escape;
+use crate::value::{append, write_json_escaped};
 use crate::watch::Watch;
 use crate::{Value, type_errors};
 
@@ -25,7 +26,7 @@ pub enum Escape {
 
 impl Escape {
     /// At least the length of `text` once escaped, and exactly its own if nothing changes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn size(self, text: &str, watch: Watch<'_>) -> Result<usize> {
         let mut escapes = 0;
         match self {
@@ -78,7 +79,7 @@ fn entity(byte: u8) -> Option<&'static str> {
 }
 
 /// Appends a value's text. `subject` names the value, should it have none.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_scalar(
     value: &Value,
     subject: &str,
@@ -89,14 +90,14 @@ pub(crate) fn write_scalar(
     // Only a string can hold a character that needs an escape.
     match value {
         Value::String(text) => {
+            let text = text.as_str();
             let size = escape.size(text, budget.watch)?;
             budget.charge(size)?;
-            let escape = if size == text.len() {
-                Escape::None
+            if size == text.len() {
+                budget.watch.read(text, |piece| out.push_str(piece))?;
             } else {
-                escape
-            };
-            budget.watch.read(text, |piece| escape.write(piece, out))?;
+                budget.watch.read(text, |piece| escape.write(piece, out))?;
+            }
         }
         Value::Number(number) => budget
             .charge(SLOT + number.written_len())

@@ -28,6 +28,8 @@ mod quote;
 mod references;
 #[cfg(feature = "serde")]
 mod serde;
+#[doc(hidden)]
+pub mod short;
 mod source;
 mod suggest;
 mod template;

@@ -50,13 +50,18 @@ impl Watch<'_> {
     }
 
     /// Calls `take` with all of the text, in one piece if it is short.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(self, text: &str, mut take: impl FnMut(&str)) -> Result<()> {
         if Self::is_long(text) {
-            return self.pieces(text).try_for_each(|piece| piece.map(&mut take));
+            return self.read_long(text, take);
         }
         take(text);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn read_long(self, text: &str, mut take: impl FnMut(&str)) -> Result<()> {
+        self.pieces(text).try_for_each(|piece| piece.map(&mut take))
     }
 
     /// The items, with a look after every so many.

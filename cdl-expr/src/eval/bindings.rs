@@ -96,7 +96,7 @@ impl<'a> Bindings<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, inputs: &[Input], slot: usize) -> Option<&'a Value> {
         let Some(named) = self.named else {
             return self.slots.get(slot);

@@ -102,7 +102,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn variable<'v>(&self, variable: Variable, scope: Scope<'v>) -> Option<&'v Value>
     where
         'a: 'v,

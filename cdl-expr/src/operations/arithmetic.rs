@@ -129,10 +129,13 @@ pub(crate) enum IntOrFloat {
 }
 
 impl IntOrFloat {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(number: &Number) -> Option<Self> {
         let decimal = number.as_decimal()?;
-        Some(number.as_i64().map_or(Self::Float(decimal), Self::Int))
+        Some(match number.is_int() {
+            true => Self::Int(decimal.units as i64),
+            false => Self::Float(decimal),
+        })
     }
 
     /// `None` if it is an error, or takes work that has to be charged.

@@ -15,7 +15,7 @@ const COST_OF_BIG: usize = 256;
 const COST_PER_PLACE: usize = 2;
 
 /// The result, where 128 bits are enough to find it and it is no error.
-#[inline]
+#[inline(always)]
 pub(super) fn quickly(operator: Arithmetic, left: Decimal, right: Decimal) -> Option<Decimal> {
     let (units, exponent) = match operator {
         Multiply => (

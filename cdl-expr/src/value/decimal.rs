@@ -77,7 +77,7 @@ impl Decimal {
 
     /// Rounds to the precision, half to even. What is too small for a float is zero, and what is
     /// too large is `None`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(units: i128, exponent: i64) -> Option<Self> {
         let fits = units.unsigned_abs() < const { 10_u128.pow(PRECISION) };
         if fits && (-PLAIN_PLACES..=0).contains(&exponent) {
@@ -92,6 +92,7 @@ impl Decimal {
         Self::new(units, exponent)
     }
 
+    #[inline(never)]
     fn rounded(self) -> Self {
         let excess = count_digits(self.units).saturating_sub(PRECISION);
         if excess == 0 {
@@ -110,6 +111,7 @@ impl Decimal {
         .rounded()
     }
 
+    #[inline(never)]
     fn within_range(self) -> Option<Self> {
         match self.magnitude() {
             _ if self.units == 0 => Some(Self::ZERO),

@@ -4,8 +4,10 @@ use std::fmt;
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
+use wide::u8x16;
 
 use super::{Text, Value};
+use crate::short::same_bytes;
 
 /// Up to this many entries, scanning the keys is quicker than hashing one.
 const LONGEST_SCAN: usize = 16;
@@ -24,6 +26,8 @@ type Entry = (Text, Value);
 #[derive(Clone, Default)]
 pub struct Map {
     entries: Vec<Entry>,
+    /// The [`outline`] of each of the first keys, and 0 after the last.
+    outlines: [u8; LONGEST_SCAN],
     /// Present once there are more than [`LONGEST_SCAN`] entries.
     index: Option<Box<Index>>,
 }
@@ -33,6 +37,7 @@ impl Map {
     pub const fn new() -> Self {
         Self {
             entries: Vec::new(),
+            outlines: [0; LONGEST_SCAN],
             index: None,
         }
     }
@@ -41,6 +46,7 @@ impl Map {
     pub fn with_capacity(capacity: usize) -> Self {
         Self {
             entries: Vec::with_capacity(capacity),
+            outlines: [0; LONGEST_SCAN],
             index: None,
         }
     }
@@ -119,23 +125,29 @@ impl Map {
         self.entries.iter().map(|(_, value)| value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, key: &str) -> Option<usize> {
-        match &self.index {
-            None => {
-                // The outline tells most keys apart without a call to compare them.
-                let outline = |text: &str| (text.len(), text.bytes().next());
-                self.entries
-                    .iter()
-                    .position(|(name, _)| outline(name) == outline(key) && name == key)
-            }
-            Some(index) => index.find(key, &self.entries),
+        if let Some(index) = &self.index {
+            return index.find(key, &self.entries);
         }
+        let alike = u8x16::from_array(self.outlines).simd_eq(u8x16::splat(outline(key)));
+        let mut candidates = alike.to_bitmask();
+        while candidates != 0 {
+            let at = candidates.trailing_zeros() as usize;
+            if same_bytes(self.entries[at].0.as_bytes(), key.as_bytes()) {
+                return Some(at);
+            }
+            candidates &= candidates - 1;
+        }
+        None
     }
 
     /// Appends an entry whose key is known to be new, and returns its position.
     #[inline]
     fn push(&mut self, key: Text, value: Value) -> usize {
+        if let Some(slot) = self.outlines.get_mut(self.entries.len()) {
+            *slot = outline(&key);
+        }
         self.entries.push((key, value));
         if self.entries.len() > LONGEST_SCAN {
             let capacity = self.entries.capacity();
@@ -145,6 +157,13 @@ impl Map {
         }
         self.entries.len() - 1
     }
+}
+
+/// A byte that tells most keys apart, and is never 0.
+#[inline(always)]
+fn outline(key: &str) -> u8 {
+    let last = key.as_bytes().last().copied().unwrap_or(0);
+    last.wrapping_add((key.len() as u8).wrapping_mul(27)) | 0x80
 }
 
 /// The positions of a large map's entries, by the hash of their keys.

@@ -17,7 +17,7 @@ pub use map::Map;
 pub use number::{Number, ParseNumberError};
 pub use text::Text;
 pub use write::write_json_string;
-pub(crate) use write::{append, needs_json_escape, write_json_escaped};
+pub(crate) use write::{append, write_json_escaped};
 
 /// Any value. It is three words long, and cloning it never copies a long string, list or map.
 ///

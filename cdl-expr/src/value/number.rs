@@ -210,7 +210,7 @@ impl Number {
     }
 
     /// The decimal that is exactly this number, where that is quick to tell.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_decimal(&self) -> Option<Decimal> {
         match &self.0 {
             Repr::Int(int) => Some((*int).into()),

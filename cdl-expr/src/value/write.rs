@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::Value;
+use crate::short::{is_plain_json, needs_json_escape};
 
 impl Value {
     /// The value as compact JSON. A timestamp or duration is its canonical text.
@@ -70,18 +71,9 @@ pub fn write_json_string(text: &str, out: &mut String) {
     out.push('"');
 }
 
-#[inline]
-pub(crate) fn needs_json_escape(byte: u8) -> bool {
-    (byte < b' ') | (byte == b'"') | (byte == b'\\')
-}
-
 /// Appends what stands between the quotes of a JSON string.
 pub(crate) fn write_json_escaped(text: &str, out: &mut String) {
-    // Without an early exit, this scan compiles to vector instructions.
-    if !text
-        .bytes()
-        .fold(false, |found, byte| found | needs_json_escape(byte))
-    {
+    if is_plain_json(text.as_bytes()) {
         return out.push_str(text);
     }
     let mut written = 0;

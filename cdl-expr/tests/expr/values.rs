@@ -129,3 +129,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn keys_that_look_alike_are_told_apart() {
+    let key = |number: usize| format!("{number:02}x");
+    let mut map = Map::new();
+    for count in 0..20 {
+        let found = |map: &Map, number| map.get(&key(number)).cloned();
+        assert!((0..20).all(|at| found(&map, at) == (at < count).then(|| at.into())));
+        assert_eq!(map.get(""), None);
+        map.insert(key(count), count);
+    }
+}
