@@ -15,11 +15,14 @@
 //! It accepts RFC 8259 and no more. Numbers may have any size. Half a surrogate pair reads as
 //! U+FFFD. Where an object repeats a name, the last value counts.
 
+mod alike;
 mod error;
 mod node;
+mod number;
 mod reader;
 mod scan;
 mod string;
+mod tape;
 
 pub use error::{Error, ErrorKind};
 pub use node::{Document, Kind, Node};
@@ -38,16 +41,23 @@ const MAX_DEPTH: usize = 128;
 /// assert_eq!(json::parse("[1,", 1).unwrap_err().kind(), ErrorKind::CutShort);
 /// ```
 pub fn parse(text: &str, max_depth: usize) -> Result<Document<'_>, Error> {
-    let (mut tokens, mut long) = (Vec::new(), Box::default());
     let read = if text.len() < scan::LARGE {
-        reader::read::<true>(text, max_depth).map(|all| tokens = all)
+        reader::read::<true>(text, max_depth).map(|all| (tape::Tape(all), Box::default()))
     } else {
-        reader::read::<false>(text, max_depth).map(|some| long = some.into())
+        reader::read::<false>(text, max_depth).map(|long| (Default::default(), long.into()))
     };
     match read {
-        Ok(()) => Ok(Document { text, tokens, long }),
+        Ok((tokens, long)) => Ok(Document { text, tokens, long }),
         Err(fault) => Err(Error::new(fault, text, max_depth)),
     }
+}
+
+/// The `N` bytes from `at` on, if there are so many.
+#[inline(always)]
+fn window<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
+    // No text is longer, and knowing that the sum cannot overflow spares a test.
+    let at = at as u32 as usize;
+    bytes.get(at..at + N)?.try_into().ok()
 }
 
 impl Value {

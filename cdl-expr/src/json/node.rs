@@ -10,6 +10,8 @@ use indexmap::IndexMap;
 
 use super::scan::LONG;
 use super::string;
+use super::tape::Tape;
+use crate::short::same_bytes;
 use crate::{Map, Value, write_json_string};
 
 /// The six kinds of JSON value.
@@ -45,7 +47,7 @@ pub(super) struct Token {
 pub struct Document<'a> {
     pub(super) text: &'a str,
     /// Empty for a large text, which has only the tokens of its long values instead.
-    pub(super) tokens: Vec<Token>,
+    pub(super) tokens: Tape,
     pub(super) long: Box<[Token]>,
 }
 
@@ -80,7 +82,7 @@ impl Position {
 
     /// A large text has no token of any number.
     #[inline(always)]
-    fn number(self) -> usize {
+    pub(super) fn number(self) -> usize {
         self.0 as usize
     }
 
@@ -94,22 +96,22 @@ impl Position {
 /// One value in a [`Document`].
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    document: &'a Document<'a>,
-    position: Position,
+    pub(super) document: &'a Document<'a>,
+    pub(super) position: Position,
 }
 
 /// A place among what a list or an object holds.
 #[derive(Clone)]
-struct Contents<'a> {
-    document: &'a Document<'a>,
+pub(super) struct Contents<'a> {
+    pub(super) document: &'a Document<'a>,
     /// Where to go on from, and where to stop: numbers of tokens or, in a large text, offsets.
-    next: usize,
-    end: usize,
+    pub(super) next: usize,
+    pub(super) end: usize,
 }
 
 impl<'a> Contents<'a> {
     #[inline(always)]
-    fn element(&mut self) -> Option<Node<'a>> {
+    pub(super) fn element(&mut self) -> Option<Node<'a>> {
         let (document, at) = (self.document, self.next);
         if at >= self.end {
             return None;
@@ -122,7 +124,7 @@ impl<'a> Contents<'a> {
     }
 
     #[inline(always)]
-    fn pair(&mut self) -> Option<(Node<'a>, Node<'a>)> {
+    pub(super) fn pair(&mut self) -> Option<(Node<'a>, Node<'a>)> {
         let (document, at) = (self.document, self.next);
         if at >= self.end {
             return None;
@@ -135,6 +137,13 @@ impl<'a> Contents<'a> {
         Some((name, value))
     }
 
+    #[cold]
+    fn each_member(mut self, mut each: impl FnMut(&[u8], Node<'a>)) {
+        while let Some((name, value)) = self.pair() {
+            each(name.string().as_bytes(), value);
+        }
+    }
+
     #[inline(always)]
     fn scanned(&mut self) -> Option<Node<'a>> {
         let position = self.document.scan(self.next)?;
@@ -145,25 +154,28 @@ impl<'a> Contents<'a> {
 
 impl<'a> Node<'a> {
     /// What kind of value this is.
-    #[inline]
+    #[inline(always)]
     pub fn kind(self) -> Kind {
-        self.token().kind
+        match self.token() {
+            Some(token) => token.kind,
+            None => self.document.kind_at(self.position),
+        }
     }
 
     /// The value's JSON text as it was written, with any quotes and inner whitespace.
-    #[inline]
+    #[inline(always)]
     pub fn raw(self) -> &'a str {
         &self.document.text[self.range()]
     }
 
     /// The same as bytes, which are quicker to compare.
-    #[inline]
+    #[inline(always)]
     pub fn raw_bytes(self) -> &'a [u8] {
         &self.document.text.as_bytes()[self.range()]
     }
 
     /// A string's text, borrowed unless it holds an escape.
-    #[inline]
+    #[inline(always)]
     pub fn as_str(self) -> Option<Cow<'a, str>> {
         (self.kind() == Kind::String).then(|| self.string())
     }
@@ -171,10 +183,8 @@ impl<'a> Node<'a> {
     /// The bytes of a string's text, unless it holds an escape. They are the quickest to compare.
     #[inline(always)]
     pub fn plain_bytes(self) -> Option<&'a [u8]> {
-        let token = self.token();
-        let inside = token.start as usize + 1..token.end as usize - 1;
-        (token.kind == Kind::String && !token.escaped)
-            .then(|| &self.document.text.as_bytes()[inside])
+        (self.kind() == Kind::String && !self.is_escaped())
+            .then(|| &self.document.text.as_bytes()[self.inside()])
     }
 
     /// A list's elements. Any other value has none.
@@ -186,9 +196,8 @@ impl<'a> Node<'a> {
 
     /// How many elements a list has. A long list in a large text knows it without a walk.
     pub fn list_len(self) -> Option<usize> {
-        let token = self.token();
-        (token.kind == Kind::List).then(|| match self.is_bulky() {
-            true => token.next as usize,
+        (self.kind() == Kind::List).then(|| match self.is_bulky() {
+            true => self.document.long_token(self.range().start).next as usize,
             false => self.elements().count(),
         })
     }
@@ -223,24 +232,44 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn get(self, name: &str) -> Option<Node<'a>> {
         let mut found = None;
-        for (candidate, value) in self.pairs() {
-            if candidate.spells(name) {
-                found = Some(value);
-            }
-        }
+        self.each_member(
+            #[inline(always)]
+            |candidate, value| {
+                if same_bytes(candidate, name.as_bytes()) {
+                    found = Some(value);
+                }
+            },
+        );
         found
+    }
+
+    /// The quickest walk over [`members`](Self::members). Each name is UTF-8.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn each_member(self, mut each: impl FnMut(&[u8], Node<'a>)) {
+        let Document { text, tokens, .. } = self.document;
+        let mut contents = self.contents(Kind::Object);
+        let own = tokens.get(..contents.end).unwrap_or_default();
+        while let Some([name, value]) = own.get(contents.next..contents.next + 2)
+            && !name.escaped
+        {
+            let inside = name.start as usize + 1..name.end as usize - 1;
+            let node = self.document.node(Position(contents.next as u64 + 1));
+            each(&text.as_bytes()[inside], node);
+            contents.next = value.next as usize;
+        }
+        if contents.next < contents.end {
+            contents.each_member(each);
+        }
     }
 
     /// Appends what [`Value::write_json`] would, without building a long value.
     #[inline]
     pub fn write_json(self, out: &mut String) {
-        match self.token() {
-            Token {
-                kind: Kind::List | Kind::Object,
-                ..
-            }
-            | Token { escaped: true, .. } => self.write_respelt(out),
-            _ => out.push_str(self.raw()),
+        if matches!(self.kind(), Kind::List | Kind::Object) || self.is_escaped() {
+            self.write_respelt(out);
+        } else {
+            out.push_str(self.raw());
         }
     }
 
@@ -327,16 +356,13 @@ impl<'a> Node<'a> {
     }
 
     #[inline(always)]
-    fn token(self) -> Token {
-        match self.document.tokens.get(self.position.number()) {
-            Some(token) => *token,
-            None => self.document.token_at(self.position),
-        }
+    fn token(self) -> Option<&'a Token> {
+        self.document.tokens.get(self.position.number())
     }
 
     #[inline(always)]
-    fn range(self) -> Range<usize> {
-        match self.document.tokens.get(self.position.number()) {
+    pub(super) fn range(self) -> Range<usize> {
+        match self.token() {
             Some(token) => token.start as usize..token.end as usize,
             None => {
                 cold();
@@ -345,24 +371,24 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// What stands between a string's quotes.
     #[inline(always)]
-    fn spells(self, text: &str) -> bool {
-        match self.plain_bytes() {
-            Some(bytes) => bytes == text.as_bytes(),
-            None => self.string() == text,
+    fn inside(self) -> Range<usize> {
+        self.range().start + 1..self.range().end - 1
+    }
+
+    #[inline(always)]
+    fn is_escaped(self) -> bool {
+        match self.token() {
+            Some(token) => token.escaped,
+            None => self.document.is_escaped_at(self.position),
         }
     }
 
     #[inline(always)]
     fn string(self) -> Cow<'a, str> {
-        let Token {
-            escaped,
-            start,
-            end,
-            ..
-        } = self.token();
-        let inside = &self.document.text[start as usize + 1..end as usize - 1];
-        if escaped {
+        let inside = &self.document.text[self.inside()];
+        if self.is_escaped() {
             Cow::Owned(string::unescape(inside))
         } else {
             Cow::Borrowed(inside)
@@ -370,10 +396,10 @@ impl<'a> Node<'a> {
     }
 
     /// What it holds, which is nothing unless it is a `container`.
-    #[inline]
-    fn contents(self, container: Kind) -> Contents<'a> {
+    #[inline(always)]
+    pub(super) fn contents(self, container: Kind) -> Contents<'a> {
         let Node { document, position } = self;
-        let (own, end) = match document.tokens.get(position.number()) {
+        let (own, end) = match self.token() {
             Some(token) if token.kind == container => (position.number(), token.next as usize),
             None if self.kind() == container => (position.range().start, position.range().end),
             _ => (0, 0),

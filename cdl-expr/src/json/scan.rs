@@ -3,10 +3,9 @@
 //! Only long values have tokens. A short one is found by reading it again, so a step costs no
 //! more than [`LONG`] bytes and a search, and the tokens take a small part of the text's size.
 
-use std::ops::Range;
-
 use super::node::{Document, Kind, Position, Token};
 use super::string;
+use crate::short::is_plain_json;
 
 /// The length from which a text keeps only the tokens of its long values.
 pub(super) const LARGE: usize = 4 << 20;
@@ -15,26 +14,24 @@ pub(super) const LONG: usize = 1024;
 
 impl Document<'_> {
     #[cold]
-    pub(super) fn token_at(&self, position: Position) -> Token {
-        let Range { start, end } = position.range();
-        let raw = &self.text.as_bytes()[start..end];
-        if raw.len() >= LONG {
-            return self.long_token(start);
-        }
-        let kind = match raw[0] {
+    pub(super) fn kind_at(&self, position: Position) -> Kind {
+        match self.text.as_bytes()[position.range().start] {
             b'n' => Kind::Null,
             b't' | b'f' => Kind::Bool,
             b'"' => Kind::String,
             b'[' => Kind::List,
             b'{' => Kind::Object,
             _ => Kind::Number,
-        };
-        Token {
-            kind,
-            escaped: kind == Kind::String && raw.contains(&b'\\'),
-            start: start as u32,
-            end: end as u32,
-            next: 0,
+        }
+    }
+
+    /// Whether a value is a string that holds an escape.
+    #[cold]
+    pub(super) fn is_escaped_at(&self, position: Position) -> bool {
+        match &self.text.as_bytes()[position.range()] {
+            raw if raw.len() >= LONG => self.long_token(position.range().start).escaped,
+            [b'"', inside @ .., _] => !is_plain_json(inside),
+            _ => false,
         }
     }
 
@@ -57,7 +54,7 @@ impl Document<'_> {
         Some(Position::between(start, end))
     }
 
-    fn long_token(&self, start: usize) -> Token {
+    pub(super) fn long_token(&self, start: usize) -> Token {
         self.long[(self.long).partition_point(|token| (token.start as usize) < start)]
     }
 }

@@ -1,46 +1,47 @@
 //! Finding a string's end, and decoding its escapes.
 
-use wide::u8x16;
-
 use super::error::{Cause, Fault};
+use super::window;
+use crate::short::{json_stops, needs_json_escape};
 
 /// Gives the position after the closing quote, and whether the string holds an escape.
 #[inline(always)]
 pub(super) fn end(bytes: &[u8], mut at: usize) -> Result<(usize, bool), Fault> {
+    while let Some(window @ [chunk @ .., _]) = window::<17>(bytes, at) {
+        let length = plain_length(*chunk);
+        at += length;
+        if window[length] == b'"' {
+            return Ok((at + 1, false));
+        } else if length < chunk.len() {
+            break;
+        }
+    }
+    any_end(bytes, at)
+}
+
+/// The same from an escape on, or near the end of the text.
+#[inline(never)]
+fn any_end(bytes: &[u8], mut at: usize) -> Result<(usize, bool), Fault> {
     let mut escaped = false;
     loop {
-        at = plain_run_end(bytes, at);
         match bytes.get(at) {
             Some(b'"') => return Ok((at + 1, escaped)),
             Some(b'\\') => {
                 escaped = true;
                 at = escape(bytes, at + 1)?.1;
             }
+            Some(&byte) if !needs_json_escape(byte) => {
+                at += window(bytes, at).map_or(1, |&chunk| plain_length(chunk));
+            }
             _ => return Err(Cause::StringCharacter.at(at)),
         }
     }
 }
 
-/// Finds the next quote, backslash or control character, sixteen bytes at a time.
+/// How many bytes stand before the first quote, backslash or control character.
 #[inline(always)]
-fn plain_run_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let chunk = u8x16::from_array(chunk);
-        let is = |byte| chunk.simd_eq(u8x16::splat(byte));
-        let is_control = chunk.min(u8x16::splat(b' ' - 1)).simd_eq(chunk);
-        let stops = (is_control | is(b'"') | is(b'\\')).to_bitmask();
-        if stops != 0 {
-            return at + stops.trailing_zeros() as usize;
-        }
-        at += 16;
-    }
-    while bytes
-        .get(at)
-        .is_some_and(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\')
-    {
-        at += 1;
-    }
-    at
+pub(super) fn plain_length(chunk: [u8; 16]) -> usize {
+    (json_stops(chunk) as u16).trailing_zeros() as usize
 }
 
 /// Reads the escape whose backslash stands before `at`; gives its character and its end.

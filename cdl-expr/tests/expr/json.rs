@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use cdl_expr::Value;
-use cdl_expr::json::{ErrorKind, parse};
+use cdl_expr::json::{ErrorKind, Node, parse};
 
 #[test]
 fn faults_name_their_place() {
@@ -133,25 +133,134 @@ proptest! {
     }
 }
 
+/// Checks that two nodes read alike, in every way that there is to walk them.
+fn assert_same(a: Node<'_>, b: Node<'_>) {
+    assert_eq!((a.kind(), a.raw()), (b.kind(), b.raw()));
+    assert_eq!((a.as_str(), a.list_len()), (b.as_str(), b.list_len()));
+    assert_eq!(a.elements().count(), b.elements().count());
+    for node in [a, b] {
+        let mut walked = Vec::new();
+        node.each_member(|name, value| walked.push((name.to_vec(), value.raw())));
+        let members = a
+            .members()
+            .map(|(name, it)| (name.as_bytes().to_vec(), it.raw()));
+        assert_eq!(walked, members.collect::<Vec<_>>());
+    }
+    for (a, b) in a.elements().zip(b.elements()) {
+        assert_same(a, b);
+    }
+    for (a, b) in a.pairs().zip(b.pairs()) {
+        assert_same(a.0, b.0);
+        assert_same(a.1, b.1);
+    }
+}
+
+/// The quick ways through names, strings and numbers need a number of bytes after them.
+#[test]
+fn a_value_reads_the_same_however_much_follows_it() {
+    let numbers = (1..20).flat_map(|length| {
+        let digits = "7".repeat(length);
+        ["", ".", ".5", ".5.5", ".e1", "e", "E+1", ".50e1", "x"]
+            .into_iter()
+            .flat_map(move |end| ["", "-", "0", "0."].map(|start| format!("{start}{digits}{end}")))
+    });
+    let strings = (0..36).flat_map(|length| {
+        ["", "é", r"\n", r#"\":"#, r"\x", "\t"]
+            .map(|end| format!("\"{}{end}\"", "x".repeat(length)))
+    });
+    for value in numbers
+        .chain(strings)
+        .chain(["0", "-0", "0.0", "00"].map(String::from))
+    {
+        for text in [
+            format!("[{value}]"),
+            format!("{{{value}:1}}"),
+            format!("{{{value} :1}}"),
+        ] {
+            let padded = format!("{text}{}", " ".repeat(20));
+            let is_valid = serde_json::from_str::<serde_json::Value>(&text).is_ok();
+            match (parse(&text, 8), parse(&padded, 8)) {
+                (Ok(a), Ok(b)) if is_valid => assert_same(a.root(), b.root()),
+                (Err(a), Err(b)) if !is_valid => assert_eq!(a.to_string(), b.to_string()),
+                other => panic!("{text}: {other:?}"),
+            }
+        }
+    }
+}
+
+const VALUES: &[&str] = &[
+    "1",
+    "12",
+    "12.5",
+    " 12 ",
+    "null",
+    "true",
+    r#""a""#,
+    r#""a\"b""#,
+    r#""ab""#,
+    "[]",
+    "[1]",
+    "[1,[2],3]",
+    "[1,[2],34]",
+    "{}",
+    r#"{"a":1}"#,
+    r#"{"a":1,"b":[2]}"#,
+    r#""more than sixteen bytes""#,
+];
+
+/// An object, and its text after some edits, of which a few spoil it.
+fn two_objects() -> impl Strategy<Value = [String; 2]> {
+    let member = |name, value| format!("\"{name}\":{value}");
+    let (name, value) = (
+        prop::sample::select(&["a", "b", "ab", r"\u0061"][..]),
+        prop::sample::select(VALUES),
+    );
+    let edit = prop_oneof![
+        6 => Just(None),
+        4 => value.clone().prop_map(|value| Some((None, value))),
+        1 => (name.clone(), value.clone()).prop_map(|(name, value)| Some((Some(name), value))),
+        1 => prop::sample::select(&["", "1,\"c\":2", "1}", "[1", "1 2"][..]).prop_map(|value| Some((None, value))),
+    ];
+    prop::collection::vec((name, value, edit), 0..7).prop_map(move |members| {
+        let (ours, theirs): (Vec<_>, Vec<_>) = (members.into_iter())
+            .map(|(name, value, edit)| {
+                let (other_name, other) = edit.unwrap_or((None, value));
+                (
+                    member(name, value),
+                    member(other_name.unwrap_or(name), other),
+                )
+            })
+            .unzip();
+        [ours, theirs].map(|members| format!("{{{}}}", members.join(",")))
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 5_000, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_text_reads_the_same_beside_another([ours, theirs] in two_objects()) {
+        let around = format!("[0,{ours},{{}}]");
+        let document = parse(&around, 8).unwrap();
+        let ours = document.root().elements().nth(1).unwrap();
+        match (parse(&theirs, 8), ours.parse_alike(&theirs)) {
+            (Ok(plain), Ok(beside)) => {
+                assert_same(plain.root(), beside.root());
+                // Only what is spelt alike may be passed over.
+                let raw = |(name, value): (Node<'_>, Node<'_>)| [name.raw(), value.raw()].concat();
+                let all = [ours, plain.root()].map(|it| it.pairs().map(raw).collect::<Vec<_>>());
+                let rest = ours.pairs_apart(plain.root()).map(|it| it.map(raw).collect::<Vec<_>>());
+                let shared = &all[0][..all[0].len() - rest[0].len()];
+                prop_assert_eq!(&all, &rest.map(|rest| [shared, &rest].concat()));
+            }
+            (plain, beside) => prop_assert_eq!(plain.unwrap_err().to_string(), beside.unwrap_err().to_string()),
+        }
+    }
+}
+
 /// Spaces make a text large, and so walked without a token for each value.
 #[test]
 fn a_large_text_reads_as_a_small_one() {
-    fn assert_same(small: cdl_expr::json::Node<'_>, large: cdl_expr::json::Node<'_>) {
-        assert_eq!((small.kind(), small.raw()), (large.kind(), large.raw()));
-        assert_eq!(
-            (small.as_str(), small.list_len()),
-            (large.as_str(), large.list_len())
-        );
-        assert_eq!(small.elements().count(), large.elements().count());
-        assert_eq!(small.pairs().count(), large.pairs().count());
-        for (small, large) in small.elements().zip(large.elements()) {
-            assert_same(small, large);
-        }
-        for (small, large) in small.pairs().zip(large.pairs()) {
-            assert_same(small.0, large.0);
-            assert_same(small.1, large.1);
-        }
-    }
     let mut values =
         vec![r#"[null, true ,false,-1.50e3,"]\"\\",[ ],{ },{"a":[{"}":1}]}]"#.to_owned()];
     // Each kind of value, at each length around that from which it keeps its token.
