@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::record::Record;
-use super::shared::Records;
+use super::records::Records;
 use super::{Delta, ItemId, State};
 use crate::{Error, StateError};
 
@@ -85,8 +85,7 @@ impl State for MemoryState {
     }
 
     fn read(&self, ids: &[ItemId], each: &mut dyn FnMut(ItemId, &[u8])) -> Result<(), StateError> {
-        let records = ids.iter().filter_map(|id| self.records.get_key_value(id));
-        records.for_each(|(&id, record)| each(id, record));
+        self.records.read(ids, each);
         Ok(())
     }
 
@@ -94,14 +93,14 @@ impl State for MemoryState {
         let ids = self.ids_by_key.get_or_init(|| {
             self.records
                 .iter()
-                .map(|(&id, record)| (Record::key_of(record).into(), id))
+                .map(|(id, record)| (Record::key_of(record).into(), id))
                 .collect()
         });
         Ok(ids.get(key).copied())
     }
 
     fn ids(&self) -> Result<Vec<ItemId>, StateError> {
-        Ok(self.records.keys().copied().collect())
+        Ok(self.records.iter().map(|(id, _)| id).collect())
     }
 
     fn index(&self) -> Result<Vec<Cow<'_, [u8]>>, StateError> {

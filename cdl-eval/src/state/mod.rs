@@ -11,6 +11,7 @@ mod memory;
 pub(crate) mod pages;
 mod partial;
 pub(crate) mod record;
+mod records;
 mod saved;
 pub(crate) mod shared;
 

@@ -35,7 +35,7 @@ impl MemoryState {
         out.number(VERSION);
         out.bytes(self.head.as_deref().unwrap_or_default());
         out.number(self.records.len() as u64);
-        for (&id, record) in self.records.iter() {
+        for (id, record) in self.records.iter() {
             out.number(id);
             out.bytes(&record[..]);
         }
@@ -80,9 +80,9 @@ impl MemoryState {
     fn validate(&self, limits: Limits) -> Result<(), Error> {
         let is_whole = match self.head.as_deref().map(Head::decode).transpose()? {
             Some(head) => {
-                let last_id = self.records.keys().next_back();
+                let last_id = self.records.iter().next_back();
                 head.items == self.records.len() as u64
-                    && last_id.is_none_or(|&id| id < head.next_id)
+                    && last_id.is_none_or(|(id, _)| id < head.next_id)
                     && head.next_id.max(head.generation).max(head.amended) < MOST_COUNTED
             }
             None => self.records.is_empty() && self.index.is_empty() && self.versions.is_empty(),
@@ -91,7 +91,7 @@ impl MemoryState {
             return Err(Error::damaged_state("its head does not describe its items"));
         }
         let mut keys = HashSet::default();
-        for record in self.records.values() {
+        for (_, record) in self.records.iter() {
             let record = Record::decode(record)?;
             json::parse(record.json, limits.max_depth).map_err(|_| {
                 unreadable().with_hint(
