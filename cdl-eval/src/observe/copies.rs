@@ -1,5 +1,7 @@
 //! Picks, for each key that a snapshot holds more than once, the copy that counts.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::staging::Batches;
@@ -15,18 +17,20 @@ use crate::{Error, Problem};
 
 pub(super) const REPEATED_KEY: &str = "a different item has the same key";
 
+type Finding = (FindingNumber, Verdict);
+
 /// One occurrence of a key.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Copy {
-    pub(super) key: KeyNumber,
+struct Copy {
+    key: KeyNumber,
     /// It has none if its bytes were as remembered.
-    pub(super) finding: Option<(FindingNumber, Verdict)>,
-    pub(super) at: At,
+    finding: Option<Finding>,
+    at: At,
 }
 
 /// Where a copy stands. All three count through the whole snapshot.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct At {
+struct At {
     copy: u64,
     page: u32,
     read: u32,
@@ -41,8 +45,9 @@ impl Copy {
     }
 }
 
+/// Shows each finding and each run of known items, with the place just before it.
 #[inline]
-pub(super) fn each_copy(sightings: &[Sighting], mut each: impl FnMut(Copy)) {
+fn each_run(sightings: &[Sighting], mut each: impl FnMut(Range<KeyNumber>, Option<Finding>, At)) {
     let (mut at, mut findings) = (At::default(), 0..);
     for &sighting in sightings {
         let (keys, finding) = match sighting {
@@ -56,11 +61,19 @@ pub(super) fn each_copy(sightings: &[Sighting], mut each: impl FnMut(Copy)) {
                 findings.next().map(|number| (number, verdict)),
             ),
         };
+        each(keys.clone(), finding, at);
+        at.copy += keys.len() as u64;
+    }
+}
+
+#[inline]
+fn each_copy(sightings: &[Sighting], mut each: impl FnMut(Copy)) {
+    each_run(sightings, |keys, finding, mut at| {
         for key in keys {
             at.copy += 1;
             each(Copy { key, finding, at });
         }
-    }
+    });
 }
 
 /// The keys of each read, page by page.
@@ -172,11 +185,21 @@ impl Copies {
         Ok(copies)
     }
 
+    /// Shows the copies that count, in order. Where no key repeats, known items come in runs.
     #[inline]
-    pub(super) fn counts(&self, copy: Copy) -> bool {
-        self.chosen
-            .get(copy.key as usize)
-            .is_none_or(|chosen| chosen.at.copy == copy.at.copy)
+    pub(super) fn each_chosen(
+        &self,
+        sightings: &[Sighting],
+        mut each: impl FnMut(Range<KeyNumber>, Option<Finding>),
+    ) {
+        if self.chosen.is_empty() {
+            return each_run(sightings, |keys, finding, _| each(keys, finding));
+        }
+        each_copy(sightings, |Copy { key, finding, at }| {
+            if self.chosen[key as usize].at.copy == at.copy {
+                each(key..key + 1, finding);
+            }
+        });
     }
 }
 

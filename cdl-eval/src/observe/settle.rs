@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::copies::{Copies, each_copy};
+use super::copies::Copies;
 use super::staging::Fate;
 use super::tally::Tally;
 use crate::compare::Verdict;
@@ -51,8 +51,8 @@ pub(super) fn settle<'a>(
     let mut settled = Settled {
         fates: vec![Fate::Dropped; tally.entries.len()],
         next_index: NextIndex::new(index, &tally.entries),
-        missing: (0..index.len())
-            .filter(|&at| tally.occurrences[at] == 0 && !index.is_gone(at))
+        missing: memchr::memchr_iter(0, &tally.occurrences[..index.len()])
+            .filter(|&at| !index.is_gone(at))
             .collect(),
         held: Vec::new(),
         moved: Vec::new(),
@@ -71,19 +71,17 @@ pub(super) fn settle<'a>(
         digest: 0,
     };
     let mut invalid = Vec::new();
-    each_copy(&tally.sightings, |copy| {
-        if !copies.counts(copy) {
-            return;
-        }
-        let (position, is_known) = (copy.key as Position, (copy.key as Position) < index.len());
-        settled.keys += 1;
-        settled.stayed += u64::from(is_known);
-        let conflicts = !copies.conflicts.is_empty() && copies.conflicts.contains_key(&copy.key);
-        let is_taken = match copy.finding {
+    copies.each_chosen(&tally.sightings, |keys, found| {
+        let (position, count) = (keys.start as Position, keys.len());
+        let is_known = position < index.len();
+        settled.keys += count as u64;
+        settled.stayed += if is_known { count as u64 } else { 0 };
+        let conflicts = !copies.conflicts.is_empty() && copies.conflicts.contains_key(&keys.start);
+        let is_taken = match found {
             _ if conflicts => false,
             None => {
-                settled.is_present[position] = true;
-                return settled.next_index.keep_matched(position);
+                settled.is_present[position..position + count].fill(true);
+                return settled.next_index.keep_matched(position, count);
             }
             Some((finding, verdict)) => {
                 settled.counts.count(verdict);
@@ -92,7 +90,7 @@ pub(super) fn settle<'a>(
                 !matches!(verdict, Verdict::Invalid | Verdict::Stale)
             }
         };
-        match copy.finding.filter(|_| is_taken) {
+        match found.filter(|_| is_taken) {
             Some((finding, _)) => {
                 settled.fates[finding as usize] = Fate::Taken;
                 settled.next_index.add(finding as usize);
@@ -108,7 +106,7 @@ pub(super) fn settle<'a>(
             // The old entry stays, so these bytes are examined again next time.
             None if is_known => {
                 settled.next_index.keep(position);
-                let is_held = conflicts || !matches!(copy.finding, Some((_, Verdict::Stale)));
+                let is_held = conflicts || !matches!(found, Some((_, Verdict::Stale)));
                 settled.held.extend(is_held.then_some(position));
             }
             None => {}

@@ -1,6 +1,7 @@
 //! Takes the findings in the snapshot's order. It stages their records and events, and keeps only
 //! a few bytes for each.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
@@ -119,14 +120,17 @@ impl Tally {
         std::mem::take(&mut self.new_keys).len() as u64
     }
 
-    /// Says whether this is the first time.
+    /// Says whether this is the first time for them all.
     #[inline]
-    fn see(&mut self, key: usize) -> bool {
-        let is_first = self.occurrences[key] == 0;
-        self.occurrences[key] = if is_first { 1 } else { 2 };
-        self.has_repeats |= !is_first;
-        self.last_read.items += 1;
-        is_first
+    fn see(&mut self, keys: Range<usize>) -> bool {
+        self.last_read.items += keys.len() as u64;
+        let mut before = 0;
+        for count in &mut self.occurrences[keys] {
+            before |= *count;
+            *count = (*count).min(1) + 1;
+        }
+        self.has_repeats |= before > 0;
+        before == 0
     }
 
     /// Done for all the steps at once, so that the lookups wait on memory together.
@@ -197,7 +201,7 @@ impl Tallier<'_, '_> {
                     tally
                         .sightings
                         .push(Sighting::Known(run.start as KeyNumber, run.len() as u16));
-                    run.for_each(|position| _ = tally.see(position));
+                    tally.see(run);
                     ends_with_new = Some(false);
                 }
                 Step::Other(finding) => {
@@ -280,7 +284,7 @@ impl Tallier<'_, '_> {
         tally
             .sightings
             .push(Sighting::Found(key as KeyNumber, verdict));
-        let is_first = tally.see(key);
+        let is_first = tally.see(key..key + 1);
         if let Some(notes) = notes {
             let (key, notes) = *notes;
             self.note(finding, notes, is_first, place, &key)?;

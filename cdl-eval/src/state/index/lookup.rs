@@ -17,8 +17,11 @@ pub(super) struct Lookup {
 
 impl Lookup {
     pub(super) fn new(count: usize, hash_at: impl Fn(Position) -> u32) -> Self {
+        // Not `vec![0; n]`: a fresh page that is read before it is written faults twice.
+        let mut slots = Vec::new();
+        slots.resize(count * 2 + 1, black_box(0));
         let mut lookup = Lookup {
-            slots: vec![0; count * 2 + 1],
+            slots,
             position_bits: usize::BITS - count.leading_zeros(),
         };
         let mut hashes = [0; AHEAD];

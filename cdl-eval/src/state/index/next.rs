@@ -43,36 +43,36 @@ impl<'a> NextIndex<'a> {
         }
     }
 
-    /// Keeps the entry of an item whose bytes are as they were.
+    /// Keeps the entries of consecutive items whose bytes are as they were.
     #[inline]
-    pub(crate) fn keep_matched(&mut self, position: Position) {
-        self.push(Origin::Stored, position);
+    pub(crate) fn keep_matched(&mut self, first: Position, count: usize) {
+        self.push(Origin::Stored, first, count);
     }
 
     /// Keeps any known item's entry.
     pub(crate) fn keep(&mut self, position: Position) {
         match self.old.amended.contains(&position) {
-            true => self.push(Origin::Amended, position),
-            false => self.push(Origin::Stored, position),
+            true => self.push(Origin::Amended, position, 1),
+            false => self.push(Origin::Stored, position, 1),
         }
     }
 
     /// Adds the fresh entry with this number.
     #[inline]
     pub(crate) fn add(&mut self, number: usize) {
-        self.push(Origin::Fresh, number);
+        self.push(Origin::Fresh, number, 1);
     }
 
     #[inline]
-    fn push(&mut self, origin: Origin, at: usize) {
+    fn push(&mut self, origin: Origin, at: usize, count: usize) {
         match self.runs.last_mut() {
             Some(run) if run.origin == origin && run.start + run.length == at as u32 => {
-                run.length += 1
+                run.length += count as u32
             }
             _ => self.runs.push(Run {
                 origin,
                 start: at as u32,
-                length: 1,
+                length: count as u32,
             }),
         }
     }
