@@ -8,6 +8,9 @@ use crate::compare::{Comparer, Work};
 use crate::state::record::Fetched;
 use crate::{Error, ItemId, Removal};
 
+/// Records up to this size in all wait in memory for their events. Any more are read again.
+const MOST_KEPT_BYTES: usize = 16 << 20;
+
 /// How many records a thread takes at a time. A few hundred are worth sharing out.
 fn share(start: &Start<'_>, count: usize) -> usize {
     const FEWEST: usize = 64;
@@ -22,6 +25,8 @@ pub(super) struct Gone {
     pub(super) forgotten: Vec<Removal>,
     /// By key, the versions that only their records hold. A late update must not bring them back.
     pub(super) versions: Vec<(String, String)>,
+    /// All their records, if they are few.
+    records: Option<Fetched>,
 }
 
 /// Reads their keys.
@@ -31,7 +36,10 @@ pub(super) fn list(
     has_new_ignore: bool,
 ) -> Result<Gone, Error> {
     ids.sort_unstable();
-    let mut gone = Gone::default();
+    let mut gone = Gone {
+        records: Some(Fetched::default()),
+        ..Gone::default()
+    };
     gone.removed.reserve(ids.len());
     pool::spread(
         start.setup.context.threads,
@@ -60,9 +68,11 @@ pub(super) fn list(
                 let records = records.collect::<Result<Vec<_>, _>>()?;
                 part.versions = versions::only_in(&records, start.state, &comparer)?;
             }
-            hand_on(part)
+            hand_on((part, records))
         },
-        |part: Gone| {
+        |(part, records): (Gone, Fetched)| {
+            gone.records =
+                (gone.records.take()).and_then(|it| it.joined(&records, MOST_KEPT_BYTES));
             gone.removed.extend(part.removed);
             gone.forgotten.extend(part.forgotten);
             gone.versions.extend(part.versions);
@@ -84,7 +94,10 @@ pub(super) fn stage(start: &Start<'_>, gone: Gone, batches: &mut Batches<'_>) ->
         start.setup.context.threads,
         |submit| chunks.into_iter().try_for_each(submit),
         |removals, hand_on| {
-            let records = Fetched::read(start.state, removals.iter().map(Removal::id))?;
+            let records = match &gone.records {
+                Some(records) => records,
+                None => &Fetched::read(start.state, removals.iter().map(Removal::id))?,
+            };
             let work = Work::new(&start.setup);
             let mut comparer = Comparer::new(&start.setup, &work, false);
             for removal in &removals {

@@ -119,6 +119,11 @@ impl<'a> Record<'a> {
         // It passed the limit of its day, which the host may since have lowered.
         json::parse(self.json, usize::MAX).map_err(|_| unreadable())
     }
+
+    /// The same, and quicker if it is much like `other`.
+    pub(crate) fn parse_beside(self, other: Item<'_>) -> Result<Document<'a>, Error> {
+        other.node.parse_alike(self.json).map_err(|_| unreadable())
+    }
 }
 
 fn counted<'a>(bytes: &mut &'a [u8]) -> Option<&'a str> {
@@ -132,8 +137,8 @@ pub(super) fn unreadable() -> Error {
     Error::damaged_state("a remembered item is unreadable")
 }
 
-/// Records fetched from a state in one call.
-#[derive(Debug)]
+/// Records fetched from a state.
+#[derive(Debug, Default)]
 pub(crate) struct Fetched {
     bytes: Vec<u8>,
     ranges: HashMap<ItemId, Range<usize>>,
@@ -160,6 +165,17 @@ impl Fetched {
             state.read(&ids, &mut keep).map_err(Error::state)?;
         }
         Ok(Fetched { bytes, ranges })
+    }
+
+    /// Takes in `others`, unless the two would be larger than `most_bytes`.
+    pub(crate) fn joined(mut self, others: &Fetched, most_bytes: usize) -> Option<Self> {
+        let start = self.bytes.len();
+        (start + others.bytes.len() <= most_bytes).then(|| {
+            self.bytes.extend_from_slice(&others.bytes);
+            let moved = |(&id, at): (_, &Range<usize>)| (id, start + at.start..start + at.end);
+            self.ranges.extend(others.ranges.iter().map(moved));
+            self
+        })
     }
 
     pub(crate) fn get(&self, id: ItemId) -> Result<Record<'_>, Error> {
