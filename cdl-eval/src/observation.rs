@@ -93,7 +93,7 @@ pub struct Counts {
     pub ignored: u64,
     /// The changed items that could not be fully compared, since an expression fails on the old copy.
     pub uncompared: u64,
-    /// The items that had to be parsed. All the others were known by their fingerprints.
+    /// The items that were parsed. All the others were known by their fingerprints.
     pub parsed: u64,
 }
 

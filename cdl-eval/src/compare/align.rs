@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use cdl_expr::json::{Kind, Node};
+use cdl_expr::json::{Document, Kind, Node};
 use cdl_expr::{Value, write_json_string};
 use foldhash::HashMap;
 
@@ -21,9 +21,17 @@ pub(super) fn with_remembered<T>(
     trims: bool,
     read: impl FnOnce(Item<'_>) -> T,
 ) -> Result<T, Error> {
-    let document = old.parse()?;
+    with_parsed(old, &old.parse()?, trims, read)
+}
+
+fn with_parsed<T>(
+    old: Record<'_>,
+    document: &Document<'_>,
+    trims: bool,
+    read: impl FnOnce(Item<'_>) -> T,
+) -> Result<T, Error> {
     if !trims || old.style != Style::row(false) {
-        return Ok(read(old.item(&document)));
+        return Ok(read(old.item(document)));
     }
     let cells = document.root().members().map(|(name, cell)| {
         let cell = cell.as_str().map(|cell| trimmed(&cell).into_owned());
@@ -48,7 +56,7 @@ pub(super) fn with_old_item<T>(
     new: Item<'_>,
     read: impl FnOnce(Item<'_>) -> T,
 ) -> Result<T, Error> {
-    with_remembered(old, new.style.is_trimmed, |item| {
+    with_parsed(old, &old.parse_beside(new)?, new.style.is_trimmed, |item| {
         let same_columns = || {
             item.node
                 .pairs()

@@ -1,6 +1,6 @@
 //! Compares the children of `children` and `nested` blocks, and holds back the bad ones alone.
 
-use cdl_expr::json::{self, Node};
+use cdl_expr::json::{self, Document, Node};
 use foldhash::HashSet;
 
 use super::collection::{Collection, Holder};
@@ -78,9 +78,10 @@ impl Comparer<'_> {
                 block,
                 same_footing: lineage.same_footing
                     && both.is_some_and(|(old, new)| same_footing(&block.scope, old, new)),
-                held_inside: extras.inside.get(&block.label),
+                held_inside: extras.inside.as_ref().and_then(|it| it.get(&block.label)),
             };
-            self.block(family, extras.children.get(&block.label))
+            let was_held = extras.children.as_ref().and_then(|it| it.get(&block.label));
+            self.block(family, was_held)
                 .map_err(|failure| failure.within(|| block_place(block)))
         })
     }
@@ -98,12 +99,12 @@ impl Comparer<'_> {
         } = family;
         let scope = &block.scope;
         let read = |parent: Option<_>| {
-            parent.map_or(Ok(Datum::NULL), |view| {
+            parent.map_or(Ok(Datum::Null), |view| {
                 Holder::datum(lineage.subject, view, block)
             })
         };
         let (old, new) = (read(lineage.parents.old), read(lineage.parents.new)?);
-        let (is_comparable, old) = (old.is_ok(), old.unwrap_or(Datum::NULL));
+        let (is_comparable, old) = (old.is_ok(), old.unwrap_or(Datum::Null));
         // Equal sources give equal views, except that a child which spells out a null no longer
         // inherits that field from its parent. That is not a change in the source.
         if same_footing && was_held.is_none() && family.held_inside.is_none() && old.same(&new) {
@@ -112,17 +113,17 @@ impl Comparer<'_> {
 
         let (old_holder, new_holder) = (Holder::of(old), Holder::of(new));
         let (mut old_room, mut new_room) = (None, None);
-        let last_good = was_held.into_iter().flatten().filter_map(|(key, text)| {
-            Some(json::parse(text.as_ref()?, usize::MAX).map(|document| (key, document)))
-        });
-        let last_good = last_good.collect::<Result<Vec<_>, _>>();
-        let last_good = last_good
-            .map_err(|_| Failure::Fatal(Error::damaged_state("a held child is unreadable")))?;
+        let last_good = was_held.map_or(Ok(Vec::new()), last_good)?;
         // Not as a pair, which would copy them.
         let mut old = Collection::default();
         let mut new = Collection::default();
         old.fill(&scope.identity, old_holder.node(&mut old_room), self.setup)?;
         new.fill(&scope.identity, new_holder.node(&mut new_room), self.setup)?;
+        // At a baseline, sound keys are all that most children are asked for.
+        let is_first_sight = lineage.roots.old.is_none() && was_held.is_none();
+        if self.is_silent && is_first_sight && block.is_inert() && new.is_sound() {
+            return Ok(());
+        }
         let in_old_source = old.list.len();
         for (key, document) in &last_good {
             match old.place(key) {
@@ -131,15 +132,17 @@ impl Comparer<'_> {
             }
         }
         let held_as = |key: &str| was_held.and_then(|held| held.get(key));
-        let before = |key: &str| match (old.place(key).map(|place| old.list[place].1), held_as(key))
-        {
+        let before = |key: &str, place: Option<usize>| match (
+            place.map(|place| old.list[place].1),
+            held_as(key),
+        ) {
             (_, Some(None)) => Before::Absent,
             (Some(Some(node)), _) => Before::Known(node),
             (None, _) if is_comparable => Before::Absent,
             _ => Before::Unknown,
         };
 
-        let (mut held, mut has_invalid) = (HeldChildren::new(), false);
+        let (mut held, mut has_invalid, mut stayed) = (Vec::new(), false, 0);
         for (_, message) in &new.keyless {
             self.hold(
                 block,
@@ -148,7 +151,9 @@ impl Comparer<'_> {
         }
         for &(ref key, node) in &new.list {
             (self.setup.context.check_interrupt()).map_err(Failure::Fatal)?;
-            let (was, events) = (before(key), self.events.len());
+            let place = old.place(key);
+            stayed += usize::from(place.is_some());
+            let (was, events) = (before(key, place), self.events.len());
             let compared = match (was, node) {
                 (_, None) => Err(Failure::Invalid(
                     Flaw::data(format!(
@@ -198,15 +203,11 @@ impl Comparer<'_> {
         // A new keyless child may be a known one that has lost its key.
         let has_keyless = !new.keyless.is_empty();
         let is_in_doubt = has_keyless && has_new_keyless(&old, &new);
-        for (place, (key, _)) in old
-            .list
-            .iter()
-            .enumerate()
-            .filter(|(_, (key, _))| new.place(key).is_none())
-        {
-            match before(key) {
+        let gone = (old.list.iter().enumerate()).filter(|(_, (key, _))| new.place(key).is_none());
+        for (place, (key, _)) in gone.take(old.list.len() - stayed) {
+            match before(key, Some(place)) {
                 Before::Known(node) if is_in_doubt || has_keyless && place >= in_old_source => {
-                    held.insert(key.to_string(), Some(node.raw().to_owned()));
+                    held.push((key.to_string(), Some(node.raw().to_owned())));
                     self.keep_inside(family, key);
                 }
                 Before::Known(node) => self.child(family, key, Some(node), None)?,
@@ -214,7 +215,8 @@ impl Comparer<'_> {
             }
         }
         if has_keyless || has_invalid {
-            self.notes.extras.children.insert(block.label.clone(), held);
+            let children = self.notes.extras.children.get_or_insert_default();
+            children.insert(block.label.clone(), held.into_iter().collect());
         }
         Ok(())
     }
@@ -227,8 +229,11 @@ impl Comparer<'_> {
     }
 
     fn note_inside(&mut self, block: &Block, key: &str, extras: Extras) {
-        let inside = self.notes.extras.inside.entry(block.label.clone());
-        inside.or_default().insert(key.to_owned(), extras);
+        let inside = self.notes.extras.inside.get_or_insert_default();
+        inside
+            .entry(block.label.clone())
+            .or_default()
+            .insert(key.to_owned(), extras);
     }
 
     /// Notes a bad child, if the capture holds such children and it has not spoilt the whole item.
@@ -329,6 +334,15 @@ impl Comparer<'_> {
         }
         compared
     }
+}
+
+/// The held children that have ever been good, as they last were.
+fn last_good(held: &HeldChildren) -> Result<Vec<(&String, Document<'_>)>, Failure> {
+    let parsed = held.iter().filter_map(|(key, text)| {
+        Some(json::parse(text.as_ref()?, usize::MAX).map(|document| (key, document)))
+    });
+    (parsed.collect::<Result<_, _>>())
+        .map_err(|_| Failure::Fatal(Error::damaged_state("a held child is unreadable")))
 }
 
 fn block_place(block: &Block) -> String {

@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 
 use cdl_expr::Value;
 use cdl_expr::json::{self, Document, Kind, Node};
+use cdl_expr::short::same_bytes;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
@@ -25,7 +26,7 @@ pub(super) enum Holder<'a> {
 }
 
 impl<'a> Holder<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn datum(
         subject: Subject<'_>,
         view: &View<'a>,
@@ -46,27 +47,25 @@ impl<'a> Holder<'a> {
         // One object that has the key is a list of one in any format.
         let is_alone = matches!(block.scope.identity, Identity::Itself)
             && view.levels().any(|level| level.item.style.one_is_a_list)
-            && match &datum {
-                Datum::Source(node) => !matches!(node.kind(), Kind::List | Kind::Null),
-                Datum::Computed(value) => !matches!(value, Value::List(_) | Value::Null),
-            };
+            && !datum.is_list()
+            && !datum.is_null();
         Ok(match is_alone {
-            true => Datum::Computed(vec![datum.into_value()].into()),
+            true => Value::from(vec![datum.into_value()]).into(),
             false => datum,
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(datum: Datum<'a>) -> Self {
         match datum {
             _ if datum.is_null() => Holder::Nothing,
             Datum::Source(node) => Holder::Source(node),
-            Datum::Computed(value) => Holder::Mapped(value.to_json()),
+            mapped => Holder::Mapped(mapped.into_value().to_json()),
         }
     }
 
     /// `parsed` is room for the document of a mapped value.
-    #[inline]
+    #[inline(always)]
     pub(super) fn node<'h>(&'h self, parsed: &'h mut Option<Document<'h>>) -> Option<Node<'h>> {
         match self {
             Holder::Source(node) => Some(*node),
@@ -107,6 +106,12 @@ impl Places {
     fn hash(&self, key: &str) -> u32 {
         self.hasher.hash_one(key) as u32
     }
+
+    #[inline(never)]
+    fn add(&mut self, key: &str, place: usize) {
+        let entry = (place as u32, self.hash(key));
+        (self.table).insert_unique(widened(entry.1), entry, |entry| widened(entry.1));
+    }
 }
 
 /// The table reads both ends of a hash.
@@ -115,16 +120,19 @@ fn widened(hash: u32) -> u64 {
 }
 
 impl<'a> Collection<'a> {
-    #[inline]
+    /// Whether each child has a key of its own.
+    pub(super) fn is_sound(&self) -> bool {
+        self.keyless.is_empty() && self.list.iter().all(|(_, node)| node.is_some())
+    }
+
+    #[inline(always)]
     pub(super) fn place(&self, key: &str) -> Option<usize> {
-        let among_few = self
-            .list
-            .iter()
-            .take(FEW)
-            .position(|(other, _)| other == key);
+        let mut few = self.list[..self.list.len().min(FEW)].iter();
+        let among_few = few.position(|(other, _)| same_bytes(other.as_bytes(), key.as_bytes()));
         among_few.or_else(|| self.further_place(self.further.as_ref()?, key))
     }
 
+    #[inline(never)]
     fn further_place(&self, places: &Places, key: &str) -> Option<usize> {
         let has_key = |place: usize| self.list.get(place).is_some_and(|(other, _)| other == key);
         let mut place = places.next.get();
@@ -137,14 +145,32 @@ impl<'a> Collection<'a> {
         Some(place)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, key: Cow<'a, str>, node: Node<'a>) {
         if self.list.len() >= FEW {
-            let places = self.further.get_or_insert_default();
-            let entry = (self.list.len() as u32, places.hash(&key));
-            (places.table).insert_unique(widened(entry.1), entry, |entry| widened(entry.1));
+            self.further
+                .get_or_insert_default()
+                .add(&key, self.list.len());
         }
         self.list.push((key, Some(node)));
+    }
+
+    #[inline(always)]
+    fn add(&mut self, key: Cow<'a, str>, node: Node<'a>, on_duplicate: OnDuplicate) {
+        let Some(place) = self.place(&key) else {
+            return self.push(key, node);
+        };
+        let chosen = &mut self.list[place].1;
+        *chosen = match on_duplicate {
+            OnDuplicate::First => *chosen,
+            OnDuplicate::Last => Some(node),
+            OnDuplicate::Invalid => chosen.filter(|&first| same_nodes(first, node)),
+        };
+    }
+
+    #[cold]
+    fn add_keyless(&mut self, node: Node<'a>, number: usize, message: &str) {
+        (self.keyless).push((node, format!("child number {}: {message}", number + 1)));
     }
 
     pub(super) fn fill(
@@ -154,34 +180,18 @@ impl<'a> Collection<'a> {
         setup: &Setup<'_>,
     ) -> Result<(), Failure> {
         let Some(value) = value else { return Ok(()) };
-        let on_duplicate = setup.reading.on_duplicate;
-        let key_of = |node, member| key::of(identity, Item::json(node), member, "");
-        let mut add = |node: Node<'a>, member: Option<Cow<'a, str>>, number: usize| match key_of(
-            node, member,
-        )
-        .map(|key| (self.place(&key), key))
-        {
-            Ok((None, key)) => self.push(key, node),
-            Ok((Some(place), _)) => {
-                let chosen = &mut self.list[place].1;
-                *chosen = match on_duplicate {
-                    OnDuplicate::First => *chosen,
-                    OnDuplicate::Last => Some(node),
-                    OnDuplicate::Invalid => chosen.filter(|&first| same_nodes(first, node)),
-                };
-            }
-            Err(message) => self
-                .keyless
-                .push((node, format!("child number {}: {message}", number + 1))),
-        };
+        let has_key = |node| key::of(identity, Item::json(node), None, "").is_ok();
         let mut add = |node, member, number| {
             setup.context.check_interrupt().map_err(Failure::Fatal)?;
-            add(node, member, number);
+            match key::of(identity, Item::json(node), member, "") {
+                Ok(key) => self.add(key, node, setup.reading.on_duplicate),
+                Err(message) => self.add_keyless(node, number, &message),
+            }
             Ok(())
         };
         let expected = match (identity, value.kind()) {
             (Identity::Single, Kind::Object) => return add(value, None, 0),
-            (Identity::Fields(_), Kind::Object) if key_of(value, None).is_ok() => {
+            (Identity::Fields(_), Kind::Object) if has_key(value) => {
                 return add(value, None, 0);
             }
             (Identity::Member, Kind::Object) => {

@@ -43,7 +43,7 @@ pub(super) fn event(
                 ..frame
             }
             .value(tag),
-            Datum::NULL,
+            Datum::Null,
         )?;
         if let Some(tag) = tag.text() {
             check(text.len() + tag.len())?;
@@ -61,7 +61,7 @@ pub(super) fn event(
             ..frame
         }
         .value(mapping);
-        properties.push(forgive(value, Datum::NULL)?);
+        properties.push(forgive(value, Datum::Null)?);
     }
     for (before, mapping) in &append.layout {
         text.push_str(before);

@@ -110,9 +110,9 @@ impl<'f, 'a> Frame<'f, 'a> {
         let datum = match source {
             Source::Read { base, path } => self.base(base)?.at(path),
             Source::Template(parts) => self.template(parts)?,
-            Source::Expression(expression) => Datum::Computed(
-                self.run(expression, |program, bindings| program.evaluate(bindings))?,
-            ),
+            Source::Expression(expression) => {
+                Datum::from(self.run(expression, |program, bindings| program.evaluate(bindings))?)
+            }
         };
         match datum.weight(self.subject.setup.context.limits) {
             Some(0) => {}
@@ -134,7 +134,7 @@ impl<'f, 'a> Frame<'f, 'a> {
             self.charge(fits.then_some(part.len()))?;
             text.push_str(&part);
         }
-        Ok(Datum::Computed(text.into()))
+        Ok(Value::from(text).into())
     }
 
     pub(super) fn run<T>(
@@ -244,7 +244,7 @@ impl<'f, 'a> Frame<'f, 'a> {
                     Value::Null
                 }
                 Datum::Source(node) => self.convert(node).map_err(Failure::Fatal)?,
-                Datum::Computed(value) => value,
+                other => other.into_value(),
             });
         }
         let convert = |node| self.convert(node);
@@ -259,7 +259,7 @@ impl<'f, 'a> Frame<'f, 'a> {
     pub(super) fn input(&self, base: &Base) -> Result<Value, Failure> {
         Ok(match self.base(base)? {
             Datum::Source(node) => self.convert(node).map_err(Failure::Fatal)?,
-            Datum::Computed(value) => value,
+            other => other.into_value(),
         })
     }
 
@@ -282,10 +282,10 @@ impl<'f, 'a> Frame<'f, 'a> {
     #[inline]
     fn base(&self, base: &Base) -> Result<Datum<'a>, Failure> {
         let Subject { setup, key, .. } = self.subject;
-        Ok(Datum::Computed(match base {
+        Ok(Datum::from(match base {
             Base::Name { of, slot, inherits } => {
                 let Some(view) = self.which(*of) else {
-                    return Ok(Datum::NULL);
+                    return Ok(Datum::Null);
                 };
                 let (view, slot) = if *inherits {
                     view.holder_of(*slot)
@@ -293,7 +293,7 @@ impl<'f, 'a> Frame<'f, 'a> {
                     (view, *slot)
                 };
                 return match view.get(slot) {
-                    Err(_) if self.properties.is_some() => Ok(Datum::NULL),
+                    Err(_) if self.properties.is_some() => Ok(Datum::Null),
                     found => found.cloned(),
                 };
             }
@@ -302,7 +302,7 @@ impl<'f, 'a> Frame<'f, 'a> {
                     Some(view) if self.properties.is_none() && view.has_gaps() => {
                         Err(Failure::InOldItem)
                     }
-                    view => Ok(view.map_or(Datum::NULL, View::whole)),
+                    view => Ok(view.map_or(Datum::Null, View::whole)),
                 };
             }
             Base::Property(mappings) => {

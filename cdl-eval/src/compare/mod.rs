@@ -35,7 +35,7 @@ pub(crate) use work::Work;
 use crate::Error;
 use crate::error::quote;
 use crate::event::Drafts;
-use crate::item::{Item, Style, same_nodes};
+use crate::item::{Difference, Item, Style};
 use crate::plan::Scope;
 use crate::problem::Flaw;
 use crate::state::extras::Extras;
@@ -55,7 +55,10 @@ pub(crate) enum Verdict {
     Stale,
 }
 
-/// What comparing an item found besides its verdict and its events. It is nearly always nothing.
+/// There are nearly never any notes, and they are large to move about.
+pub(crate) type Compared = (Verdict, Option<Box<Notes>>);
+
+/// What comparing an item found besides its verdict and its events.
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
     /// Why the item is invalid, or else which of its children are held.
@@ -140,12 +143,12 @@ impl<'s> Comparer<'s> {
         key: &str,
         old: Option<Record<'_>>,
         item: Item<'_>,
-    ) -> Result<(Verdict, Notes), Error> {
+    ) -> Result<Compared, Error> {
         if let Some(trace) = self.setup.trace(key) {
             self.trace_item(trace, key, item);
         }
         if old.is_some_and(|old| old.json == item.node.raw() && old.extras.is_empty()) {
-            return Ok((Verdict::Same, Notes::default()));
+            return Ok((Verdict::Same, None));
         }
         let (subject, events) = (self.subject(key), self.events.len());
         self.begin(item.node.raw().len() + old.map_or(0, |old| old.json.len()))?;
@@ -160,27 +163,24 @@ impl<'s> Comparer<'s> {
         if self.is_silent || compared.is_err() {
             self.events.truncate(events);
         }
-        let mut notes = std::mem::take(&mut self.notes);
-        notes.is_uncompared = self.work.old_item_failed() && compared.is_ok();
-        Ok(match compared {
-            Ok(verdict) => (
-                verdict,
-                Notes {
-                    is_over_limit: self.work.is_over_limit(),
-                    ..notes
-                },
-            ),
-            Err(message) => self.invalid(old.is_none(), message, notes.signs),
-        })
+        let verdict = match compared {
+            Ok(verdict) => verdict,
+            Err(message) => {
+                let signs = std::mem::take(&mut self.notes).signs;
+                return Ok(self.invalid(old.is_none(), message, signs));
+            }
+        };
+        self.notes.is_uncompared = self.work.old_item_failed();
+        self.notes.is_over_limit = self.work.is_over_limit();
+        if self.notes.is_empty() && !self.notes.extras.holds_something() {
+            self.notes.signs.added_children.clear();
+            return Ok((verdict, None));
+        }
+        Ok((verdict, Some(Box::new(std::mem::take(&mut self.notes)))))
     }
 
     /// One that is held at a baseline is remembered all the same, so that it is never `added`.
-    pub(crate) fn invalid(
-        &self,
-        is_new: bool,
-        message: Flaw,
-        signs: WarningSigns,
-    ) -> (Verdict, Notes) {
+    pub(crate) fn invalid(&self, is_new: bool, message: Flaw, signs: WarningSigns) -> Compared {
         let is_invalid = is_new && self.is_silent && self.setup.reading.hold;
         let notes = Notes {
             problems: vec![message],
@@ -199,7 +199,7 @@ impl<'s> Comparer<'s> {
             } else {
                 Verdict::Invalid
             },
-            notes,
+            Some(Box::new(notes)),
         )
     }
 
@@ -302,7 +302,8 @@ impl<'s> Comparer<'s> {
         new: Item<'_>,
         extras: &Extras,
     ) -> Result<Verdict, Failure> {
-        let is_same = same_nodes(old.node, new.node);
+        let difference = Difference::between(old.node, new.node);
+        let is_same = difference.is_none();
         if is_same && extras.is_invalid {
             return self
                 .quietly(|comparer| comparer.added(subject, new))
@@ -326,7 +327,7 @@ impl<'s> Comparer<'s> {
         if let Some(trace) = self.setup.trace(subject.key) {
             reasons::trace_changes(trace, &old, &new);
         }
-        let has_changed = !is_same && !old.equals(&new);
+        let has_changed = !is_same && (old.shows(difference) || !old.equals(&new));
         if has_changed {
             self.notes.signs.note_respellings(&old, &new, self.encoding);
             self.appends(subject, sides, None)?;

@@ -49,7 +49,7 @@ fn visit(
         return Ok(());
     };
     let view = view.mapped(subject)?;
-    let holder = Holder::of(Holder::datum(subject, &view, block).unwrap_or(Datum::NULL));
+    let holder = Holder::of(Holder::datum(subject, &view, block).unwrap_or(Datum::Null));
     let (mut room, mut children) = (None, Collection::default());
     children.fill(&block.scope.identity, holder.node(&mut room), subject.setup)?;
     for (key, node) in &children.list {

@@ -1,14 +1,18 @@
 //! An item as triggers and mappings see it: its own fields, and the mapped ones.
 
+use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
 use cdl_expr::Segment;
 use cdl_expr::json::{Kind, Node};
 use cdl_expr::{Map, Value};
+use memchr::memmem::Finder;
 
+use super::frame::forgive;
 use super::{Failure, Frame, Subject};
-use crate::item::{Datum, Item, same_nodes, same_objects, set_path};
-use crate::plan::{Scope, Slot, SourcePath, Step};
+use crate::item::{Datum, Difference, Item, same_nodes, same_objects, set_path};
+use crate::plan::{Scope, Slot, SourcePath, SplitTarget, Step};
 use crate::{Context, Error};
 
 /// Trouble in a new item makes it invalid. Trouble in an old one never blocks.
@@ -45,7 +49,7 @@ pub(crate) struct View<'a> {
     /// The large parts of the item that expressions have read, by where their text starts.
     converted: RefCell<Vec<(*const u8, Value)>>,
     /// The whole view, once something has read it.
-    whole: OnceCell<Value>,
+    whole: OnceCell<Rc<Value>>,
 }
 
 impl<'a> View<'a> {
@@ -101,47 +105,57 @@ impl<'a> View<'a> {
                     let translated = input
                         .text()
                         .and_then(|text| table.get(&*text).or(fallback.as_ref()));
-                    translated.map_or(input, |value| Datum::Computed(value.clone()))
+                    translated.map_or(input, Datum::from)
                 })),
                 Step::Split {
                     separator, targets, ..
-                } => {
-                    let text = input.as_ref().and_then(Datum::text);
-                    super::frame::forgive(
-                        Frame::of(subject, self)
-                            .charge(text.as_ref().map(|text| text.len()).or(Some(0))),
-                        (),
-                    )?;
-                    let mut rest = text.as_deref();
-                    for (target, number) in targets.iter().zip(1..) {
-                        let part = rest
-                            .take()
-                            .map(|text| match separator.find(text.as_bytes()) {
-                                Some(end) if number < targets.len() => {
-                                    rest = Some(&text[end + separator.needle().len()..]);
-                                    &text[..end]
-                                }
-                                _ => text,
-                            });
-                        let part = Value::from(part.map(str::trim));
-                        let value = input
-                            .as_ref()
-                            .and_then(|_| self.split_target(target.as_ref(), part));
-                        self.slots.push(value.map(Datum::Computed));
-                    }
-                }
+                } => self.split(subject, input, separator, targets)?,
             }
         }
         Ok(())
     }
 
-    fn split_target(&self, inside: Option<&(Slot, Vec<String>)>, part: Value) -> Option<Value> {
-        let Some((slot, path)) = inside else {
-            return Some(part);
-        };
-        let mut object = self.get(*slot).ok()?.clone().into_value();
-        set_path(&mut object, path, part);
-        Some(object)
+    /// An `input` that failed makes all the targets fail.
+    #[inline(always)]
+    fn split(
+        &mut self,
+        subject: Subject<'_>,
+        input: Option<Datum<'a>>,
+        separator: &Finder<'_>,
+        targets: &[SplitTarget],
+    ) -> Result<(), Failure> {
+        let lent = input.as_ref().and_then(Datum::lent_str);
+        let text = lent.map(Cow::from).or_else(|| input.as_ref()?.text());
+        let length = text.as_ref().map_or(0, |text| text.len());
+        forgive(Frame::of(subject, self).charge(Some(length)), ())?;
+        let mut next = text.as_deref().map(|text| (text, 0));
+        for (target, number) in targets.iter().zip(1..) {
+            let part = next.take().map_or(Datum::Null, |(text, start)| {
+                let found = (number < targets.len())
+                    .then(|| separator.find(&text.as_bytes()[start..]))
+                    .flatten();
+                next = found.map(|length| (text, start + length + separator.needle().len()));
+                let range = start..found.map_or(text.len(), |length| start + length);
+                match lent {
+                    Some(text) => Datum::Text(text[range].trim()),
+                    None => Value::from(text[range].trim()).into(),
+                }
+            });
+            let value = match target {
+                _ if input.is_none() => None,
+                None => Some(part),
+                Some((slot, path)) => self.with_member(*slot, path, part),
+            };
+            self.slots.push(value);
+        }
+        Ok(())
+    }
+
+    /// What is in a slot, with `value` at a path inside it.
+    fn with_member(&self, slot: Slot, path: &[String], value: Datum<'_>) -> Option<Datum<'a>> {
+        let mut object = self.get(slot).ok()?.clone().into_value();
+        set_path(&mut object, path, value.into_value());
+        Some(object.into())
     }
 
     #[inline(always)]
@@ -162,7 +176,7 @@ impl<'a> View<'a> {
     pub(super) fn get(&self, slot: Slot) -> Result<&Datum<'a>, Failure> {
         match (self.slot(slot), slot) {
             (Some(datum), _) => Ok(datum),
-            (None, Slot::Field(_)) => Ok(const { &Datum::NULL }),
+            (None, Slot::Field(_)) => Ok(&Datum::Null),
             (None, Slot::Mapped(_)) => Err(Failure::InOldItem),
         }
     }
@@ -200,9 +214,9 @@ impl<'a> View<'a> {
             for (name, value) in self.scope.slot_names.iter().zip(self.mapped_values()) {
                 map.insert(name.as_str(), value.clone().map(Datum::into_value));
             }
-            map.into()
+            Rc::new(map.into())
         };
-        Datum::Computed(self.whole.get_or_init(build).clone())
+        Datum::Computed(Rc::clone(self.whole.get_or_init(build)))
     }
 
     #[inline]
@@ -232,9 +246,12 @@ impl<'a> View<'a> {
     }
 
     /// What the source has at a path.
-    #[inline]
+    #[inline(always)]
     pub(super) fn presence(&self, path: &SourcePath) -> Presence {
-        self.presence_under(self.field(path.field), &path.rest)
+        match (self.field(path.field), &path.rest[..]) {
+            (node, []) => self.presence_of(node),
+            (node, rest) => self.presence_under(node, rest),
+        }
     }
 
     fn presence_under(&self, mut node: Option<Node<'_>>, path: &[Segment]) -> Presence {
@@ -272,6 +289,11 @@ impl<'a> View<'a> {
                 _ => break,
             };
         }
+        self.presence_of(node)
+    }
+
+    #[inline(always)]
+    fn presence_of(&self, node: Option<Node<'_>>) -> Presence {
         match node.map(Node::kind) {
             None => Presence::Absent,
             Some(Kind::Null) if self.item.style.cells_are_text => Presence::Absent,
@@ -305,6 +327,12 @@ impl<'a> View<'a> {
         self.scope
             .mapped
             .contains_key(self.scope.view_name(member, self.item.style))
+    }
+
+    /// Whether a difference between two source items is sure to be one between their views.
+    pub(super) fn shows(&self, difference: Difference<'_>) -> bool {
+        matches!(difference, Difference::InMember(name)
+            if name.as_str().is_some_and(|name| !self.is_mapped_over(&name)))
     }
 
     pub(super) fn equals(&self, other: &View<'_>) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use cdl_expr::json::{Kind, Node};
+use cdl_expr::short::same_bytes;
 use cdl_expr::{Map, Value};
 
 /// The definition. The functions on nodes only reach its answer with less work.
@@ -26,34 +27,63 @@ fn same_maps(a: &Map, b: &Map, ignored: &dyn Fn(&str) -> bool) -> bool {
 
 #[inline]
 pub(crate) fn same_nodes(a: Node<'_>, b: Node<'_>) -> bool {
-    a.raw_bytes() == b.raw_bytes() || a.kind() == b.kind() && same_though_respelt(a, b)
+    same_bytes(a.raw_bytes(), b.raw_bytes()) || a.kind() == b.kind() && same_though_respelt(a, b)
 }
 
 fn same_though_respelt(a: Node<'_>, b: Node<'_>) -> bool {
     match a.kind() {
         Kind::String => a.plain_bytes().and(b.plain_bytes()).is_none() && a.as_str() == b.as_str(),
         Kind::List => {
-            let mut others = b.elements();
-            a.elements()
-                .all(|a| others.next().is_some_and(|b| same_nodes(a, b)))
-                && others.next().is_none()
+            let [mut ours, mut theirs] = a.elements_apart(b);
+            ours.all(|a| theirs.next().is_some_and(|b| same_nodes(a, b))) && theirs.next().is_none()
         }
         Kind::Object => same_objects(a, b, &|_| false),
         _ => a.to_value() == b.to_value(),
     }
 }
 
+/// How two values differ.
+#[derive(Clone, Copy)]
+pub(crate) enum Difference<'a> {
+    None,
+    /// They are objects, which differ at least in the member of this name.
+    InMember(Node<'a>),
+    Other,
+}
+
+impl Difference<'_> {
+    pub(crate) fn between<'a>(a: Node<'a>, b: Node<'a>) -> Difference<'a> {
+        match (a.kind(), b.kind()) {
+            (Kind::Object, Kind::Object) => of_objects(a, b, &|_| false),
+            _ => Difference::unless(same_nodes(a, b)),
+        }
+    }
+
+    fn unless(is_same: bool) -> Self {
+        if is_same { Self::None } else { Self::Other }
+    }
+
+    pub(crate) fn is_none(self) -> bool {
+        matches!(self, Self::None)
+    }
+}
+
 /// Compares two objects but for the members that are `ignored`.
 pub(crate) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> bool) -> bool {
+    of_objects(a, b, ignored).is_none()
+}
+
+fn of_objects<'a>(a: Node<'a>, b: Node<'a>, ignored: &dyn Fn(&str) -> bool) -> Difference<'a> {
     if a.is_bulky() || b.is_bulky() {
-        return same_bulky_objects(a, b, ignored);
+        let is_same = a.raw_bytes() == b.raw_bytes() || same_bulky_objects(a, b, ignored);
+        return Difference::unless(is_same);
     }
-    let (mut ours, mut theirs) = (a.pairs(), b.pairs());
+    let [mut ours, mut theirs] = a.pairs_apart(b);
     loop {
         match (ours.next(), theirs.next()) {
-            (None, None) => return true,
+            (None, None) => return Difference::None,
             (Some((name, a)), Some((other_name, b)))
-                if name.raw_bytes() == other_name.raw_bytes() =>
+                if same_bytes(name.raw_bytes(), other_name.raw_bytes()) =>
             {
                 if same_nodes(a, b) || name.as_str().is_some_and(|name| ignored(&name)) {
                     continue;
@@ -61,21 +91,21 @@ pub(crate) fn same_objects(a: Node<'_>, b: Node<'_>, ignored: &dyn Fn(&str) -> b
                 // A later member of the same name would replace this one.
                 let spelt = name.plain_bytes();
                 let is_repeat = |(later, _): (Node<'_>, _)| match later.plain_bytes().zip(spelt) {
-                    Some((later, spelt)) => later == spelt,
+                    Some((later, spelt)) => same_bytes(later, spelt),
                     None => same_nodes(later, name),
                 };
                 if !ours.any(is_repeat) && !theirs.any(is_repeat) {
-                    return false;
+                    return Difference::InMember(name);
                 }
                 break;
             }
             _ => break,
         }
     }
-    match (a.to_value(), b.to_value()) {
+    Difference::unless(match (a.to_value(), b.to_value()) {
         (Value::Map(a), Value::Map(b)) => same_maps(&a, &b, ignored),
         _ => false,
-    }
+    })
 }
 
 /// [`same_maps`], without building the values.

@@ -24,7 +24,24 @@ pub(crate) enum Identity {
 }
 
 /// An item's key, or what is wrong with it. `single` is the key of the only item there is.
+#[inline(always)]
 pub(crate) fn of<'a>(
+    identity: &Identity,
+    item: Item<'a>,
+    member: Option<Cow<'a, str>>,
+    single: &'a str,
+) -> Result<Cow<'a, str>, String> {
+    // Most keys are one sound field.
+    if let Identity::Fields(parts) = identity
+        && let [part] = &parts[..]
+        && let Ok(key) = text(value_of(part, item))
+    {
+        return Ok(key);
+    }
+    of_any(identity, item, member, single)
+}
+
+fn of_any<'a>(
     identity: &Identity,
     item: Item<'a>,
     member: Option<Cow<'a, str>>,
@@ -115,7 +132,7 @@ impl Identity {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn value_of<'a>(part: &FieldPath, item: Item<'a>) -> Option<Node<'a>> {
     follow(item.get(&part.name)?, &part.rest)
 }
@@ -126,7 +143,7 @@ fn is_empty(node: Option<Node<'_>>) -> bool {
     })
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn text(node: Option<Node<'_>>) -> Result<Cow<'_, str>, String> {
     match node.map(|node| (node, node.kind())) {
         None | Some((_, Kind::Null)) => Err("is missing".to_owned()),
@@ -137,8 +154,9 @@ pub(crate) fn text(node: Option<Node<'_>>) -> Result<Cow<'_, str>, String> {
     }
 }
 
+#[inline(always)]
 fn is_blank(text: &str) -> bool {
-    text.chars().all(char::is_whitespace)
+    !text.as_bytes().first().is_some_and(u8::is_ascii_graphic) && text.trim_start().is_empty()
 }
 
 pub(crate) fn describe(node: Node<'_>) -> &'static str {

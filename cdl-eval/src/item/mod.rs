@@ -13,12 +13,12 @@ mod version;
 use cdl_expr::json::Node;
 
 pub(crate) use datum::Datum;
-pub(crate) use equal::{same_nodes, same_objects, same_values};
+pub(crate) use equal::{Difference, same_nodes, same_objects, same_values};
 pub(crate) use key::Identity;
 use names::same_column;
 pub(crate) use omit::Omit;
 pub(crate) use path::{FieldPath, follow, set_path, spell_path};
-pub(crate) use text::{digest, text_of, trim_cell, trimmed};
+pub(crate) use text::{digest, text_of, trim_cell, trimmed, with_json_of};
 pub(crate) use version::Version;
 
 /// A source item, a child or a nested object.
@@ -28,8 +28,9 @@ pub(crate) struct Item<'a> {
     pub(crate) style: Style,
 }
 
-/// How an item's format differs from JSON.
+/// How an item's format differs from JSON. It is aligned so that it is copied as one word.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[repr(align(8))]
 pub(crate) struct Style {
     /// Its own names match in any letter case.
     pub(crate) names_ignore_case: bool,
@@ -62,10 +63,15 @@ impl<'a> Item<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn get(self, name: &str) -> Option<Node<'a>> {
-        if !self.style.names_ignore_case {
-            return self.node.get(name);
+        match self.style.names_ignore_case {
+            true => self.cell(name),
+            false => self.node.get(name),
         }
+    }
+
+    fn cell(self, name: &str) -> Option<Node<'a>> {
         self.node
             .members()
             .find(|(column, _)| same_column(column, name))

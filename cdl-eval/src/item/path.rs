@@ -50,9 +50,12 @@ pub(crate) fn spell_path(segments: &[String]) -> String {
         .join(".")
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn follow<'a>(node: Node<'a>, path: &[String]) -> Option<Node<'a>> {
-    path.iter().try_fold(node, |node, name| node.get(name))
+    match path {
+        [] => Some(node),
+        _ => path.iter().try_fold(node, |node, name| node.get(name)),
+    }
 }
 
 /// Sets a path inside `target`, making objects on the way.

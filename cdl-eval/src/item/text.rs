@@ -1,23 +1,25 @@
 //! The one text that equal values share.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use cdl_expr::json::{Kind, Node};
-use cdl_expr::{Value, write_json_string};
+use cdl_expr::{Timestamp, Value, write_json_string};
 
-#[inline]
+#[inline(always)]
 pub(crate) fn node_text(node: Node<'_>) -> Cow<'_, str> {
-    let is_plain_integer =
-        |raw: &str| raw.len() < 100 && raw.bytes().all(|byte| byte.is_ascii_digit());
+    let is_plain_integer = |raw: &[u8]| raw.len() < 100 && raw.iter().all(u8::is_ascii_digit);
     match node.as_str() {
         Some(text) => text,
-        None if is_plain_integer(node.raw()) => node.raw().into(),
-        None => {
-            let mut text = String::new();
-            write_canonical_node(node, &mut text);
-            text.into()
-        }
+        None if is_plain_integer(node.raw_bytes()) => node.raw().into(),
+        None => canonical_text(node).into(),
     }
+}
+
+fn canonical_text(node: Node<'_>) -> String {
+    let mut text = String::new();
+    write_canonical_node(node, &mut text);
+    text
 }
 
 /// [`write_canonical`], without building a bulky value.
@@ -82,6 +84,20 @@ fn write_object<T>(
         write(value, out);
     }
     out.push('}');
+}
+
+/// Lends a time's JSON. All the events of a snapshot have one time, so it is spelt once.
+#[inline]
+pub(crate) fn with_json_of(time: Timestamp, read: impl FnOnce(&str)) {
+    type Last = (Option<Timestamp>, String);
+    thread_local!(static LAST: RefCell<Last> = const { RefCell::new((None, String::new())) });
+    LAST.with_borrow_mut(|(last, json)| {
+        if last.replace(time) != Some(time) {
+            json.clear();
+            Value::from(time).write_json(json);
+        }
+        read(json);
+    });
 }
 
 pub(crate) fn trim_cell(cell: &str) -> &str {

@@ -10,7 +10,7 @@ use super::finding::{Examined, Finding, Keyed, Keyless, Which};
 use super::pool::Submit;
 use super::scan::{NEARBY, Step, Stretch, Unknown, push_known};
 use super::{Start, omitting, versions};
-use crate::compare::{self, Comparer, Delivered, Notes, Verdict, WarningSigns, Work};
+use crate::compare::{self, Comparer, Delivered, Verdict, WarningSigns, Work};
 use crate::guard::cut_row::UnendedRow;
 use crate::guard::swallowed_rows::InnerRow;
 use crate::item::{Item, text_of};
@@ -68,9 +68,13 @@ impl<'a> Examiner<'a> {
             mask,
             encoding,
             bytes,
-            steps,
+            mut steps,
+            seeks_moved,
         } = stretch;
-        let (setup, steps) = (&self.start.setup, self.recognise_moved(steps));
+        let setup = &self.start.setup;
+        if seeks_moved {
+            steps = self.recognise_moved(steps);
+        }
         let records = steps.iter().filter_map(|step| match step {
             Step::Other(record) => Some(record),
             _ => None,
@@ -424,7 +428,7 @@ impl<'a> Examiner<'a> {
         let (verdict, mut notes) = match fault {
             Some(fault) => comparer.invalid(old.is_none(), fault, WarningSigns::default()),
             None if versions::is_stale(comparer, &key, item, old_record, stored_version)? => {
-                (Verdict::Stale, Notes::default())
+                (Verdict::Stale, None)
             }
             None => omitting::compare(comparer, &key, before.as_ref(), item)?,
         };
@@ -433,7 +437,10 @@ impl<'a> Examiner<'a> {
         {
             aside.begins = Some(key.to_string());
         }
-        let extras = omitting.extras(&mut notes.extras, None)?;
+        let (extras, holds_something) = match notes.as_mut().map(|notes| &mut notes.extras) {
+            Some(extras) => (omitting.extras(extras, None)?, extras.holds_something()),
+            None => (omitting.plain_extras.as_str().into(), false),
+        };
         let record = Record {
             extras: &extras,
             ..Record::of(&key, item)
@@ -441,7 +448,7 @@ impl<'a> Examiner<'a> {
         Ok(Keyed {
             place: source.spot.place,
             fingerprint: source.fingerprint,
-            length: if notes.extras.holds_something() {
+            length: if holds_something {
                 0
             } else {
                 bytes.len() as u32
@@ -452,7 +459,8 @@ impl<'a> Examiner<'a> {
             record: (verdict != Verdict::Same || old_record != Some(record))
                 .then(|| record.append_to(&mut aside.records)),
             events: (comparer.events.len() - events_before) as u32,
-            notes: (!notes.is_empty()).then(|| Box::new((key.into_owned(), notes))),
+            notes: (notes.filter(|notes| !notes.is_empty()))
+                .map(|notes| Box::new((key.into_owned(), *notes))),
         })
     }
 

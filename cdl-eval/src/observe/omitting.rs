@@ -7,7 +7,7 @@ use cdl_expr::json::Document;
 
 use super::mask::Mask;
 use crate::Error;
-use crate::compare::{Comparer, Deadlines, Notes, Verdict};
+use crate::compare::{Compared, Comparer, Deadlines, Verdict};
 use crate::item::{Item, Omit};
 use crate::read::Shape;
 use crate::state::extras::Extras;
@@ -56,13 +56,13 @@ pub(super) fn compare(
     key: &str,
     old: Option<&Remembered<'_>>,
     item: Item<'_>,
-) -> Result<(Verdict, Notes), Error> {
+) -> Result<Compared, Error> {
     let (verdict, mut notes) = comparer.compare(key, old.map(Remembered::record), item)?;
     if old.is_some_and(|old| old.adjusted.is_some())
         && matches!(verdict, Verdict::Same | Verdict::Touched)
         && comparer.has_timers()
     {
-        notes.deadlines = Some(Deadlines {
+        notes.get_or_insert_default().deadlines = Some(Deadlines {
             is_baseline: true,
             ..comparer.deadlines(Record::of(key, item))?
         });

@@ -16,13 +16,18 @@ use crate::state::index::{Index, Position};
 use crate::{Error, ErrorKind};
 
 /// Small enough that a batch, its old items and their tokens stay in the processor's cache.
-const BATCH_BYTES: usize = 64 * 1024;
+const BATCH_BYTES: usize = 128 * 1024;
 const BATCH_STEPS: usize = 4096;
 /// The longest run of known items that one step stands for.
 pub(super) const LONGEST_RUN: usize = u16::MAX as usize;
 
 /// How far ahead of the expected item to look, to get past a few that changed or went.
 pub(super) const NEARBY: usize = 8;
+
+/// Comparing one item costs about as much as entering this many in a table.
+const ENTRIES_PER_COMPARISON: usize = 64;
+/// A table of so few entries costs nothing to speak of.
+const FEW_ENTRIES: usize = 4096;
 
 /// The snapshot's order.
 #[derive(Debug)]
@@ -64,6 +69,8 @@ pub(super) struct Stretch {
     pub(super) encoding: &'static Encoding,
     pub(super) bytes: Vec<u8>,
     pub(super) steps: Vec<Step<Unknown>>,
+    /// Whether to look for its records in the whole index, which takes a table that is dear to build.
+    pub(super) seeks_moved: bool,
 }
 
 #[derive(Debug)]
@@ -88,6 +95,8 @@ struct Scanner<'a> {
     expected: Position,
     /// How many records have been batched since then.
     unrecognised: usize,
+    /// How many have been batched in all.
+    batched: usize,
     /// The bytes passed, less those hashed for wrong guesses, so that guessing stays linear.
     credit: isize,
     stretch: Stretch,
@@ -111,6 +120,7 @@ pub(super) fn scan(
         purpose: Vec::new(),
         expected: 0,
         unrecognised: 0,
+        batched: 0,
         credit: 0,
         stretch: Stretch {
             shape: Shape::Value,
@@ -118,6 +128,7 @@ pub(super) fn scan(
             encoding: UTF_8,
             bytes: Vec::new(),
             steps: Vec::new(),
+            seeks_moved: false,
         },
         scanned: Scanned {
             columns: Vec::new(),
@@ -171,13 +182,16 @@ impl Scanner<'_> {
             encoding,
             bytes,
             steps,
+            seeks_moved,
         } = &mut self.stretch;
+        *seeks_moved |= self.index.len() < FEW_ENTRIES + self.batched * ENTRIES_PER_COMPARISON;
         (self.submit)(Stretch {
             shape: shape.clone(),
             mask: Arc::clone(mask),
             encoding,
             bytes: std::mem::take(bytes),
             steps: std::mem::take(steps),
+            seeks_moved: *seeks_moved,
         })
     }
 
@@ -199,7 +213,7 @@ impl Scanner<'_> {
 
     /// A lookup in the whole index waits on memory, and a batch can wait for many at once. So here
     /// it is done only now and then, to find the place again after a long gap.
-    fn recognise(&self, fingerprint: u128, length: usize) -> Option<Position> {
+    fn recognise(&mut self, fingerprint: u128, length: usize) -> Option<Position> {
         let is_due = self.unrecognised >= NEARBY / 2
             && (self.unrecognised.is_power_of_two() || self.unrecognised.is_multiple_of(256));
         (self.expected..self.expected + NEARBY)
@@ -208,7 +222,10 @@ impl Scanner<'_> {
                     .get(position)
                     .is_some_and(|entry| entry.matches(fingerprint, length))
             })
-            .or_else(|| is_due.then(|| self.index.find(fingerprint, length))?)
+            .or_else(|| {
+                self.stretch.seeks_moved |= is_due;
+                is_due.then(|| self.index.find(fingerprint, length))?
+            })
     }
 
     #[inline]
@@ -223,6 +240,7 @@ impl Scanner<'_> {
         (fingerprint, masked): (u128, Option<u128>),
     ) -> Result<(), Error> {
         self.unrecognised += 1;
+        self.batched += 1;
         let Stretch { bytes, steps, .. } = &mut self.stretch;
         if bytes.is_empty() {
             bytes.reserve(BATCH_BYTES + 2 * length.min(BATCH_BYTES));

@@ -1,14 +1,15 @@
 //! A numbered event, and the two forms in which it is sent.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::fmt;
 
+use cdl_expr::short::write_if_plain;
 use cdl_time::Timestamp;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use uuid::Uuid;
 
 use crate::Event;
+use crate::item::with_json_of;
 
 /// A capture's name may hold any letter, and a URI may not.
 const ESCAPED_IN_SOURCE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_');
@@ -287,20 +288,16 @@ fn json_escape(c: char) -> String {
     c.encode_utf16(&mut [0; 2]).iter().map(escape).collect()
 }
 
-#[inline]
+#[inline(always)]
 fn write_text(out: &mut Vec<u8>, before: &str, text: &str) {
     out.extend_from_slice(before.as_bytes());
-    serde_json::to_writer(out, text).expect("a vector takes any text");
+    if !write_if_plain(text.as_bytes(), out) {
+        serde_json::to_writer(out, text).expect("a vector takes any text");
+    }
 }
 
-/// All the events of a snapshot have one time, so it is spelt once.
-#[inline]
+#[inline(always)]
 fn write_time(out: &mut Vec<u8>, before: &str, time: Timestamp) {
-    thread_local!(static LAST: RefCell<Option<(Timestamp, String)>> = const { RefCell::new(None) });
-    LAST.with_borrow_mut(|last| {
-        last.take_if(|(spelt, _)| *spelt != time);
-        let (_, text) = last.get_or_insert_with(|| (time, format!("\"{time}\"")));
-        out.extend_from_slice(before.as_bytes());
-        out.extend_from_slice(text.as_bytes());
-    });
+    out.extend_from_slice(before.as_bytes());
+    with_json_of(time, |json| out.extend_from_slice(json.as_bytes()));
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cdl_expr::Value;
-use cdl_expr::json::Node;
+use cdl_expr::short::same_bytes;
 use cdl_syntax::{Span, Spanned, ast};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
@@ -204,6 +204,7 @@ impl Fields {
         (field + self.only_watched < self.len()).then(|| self.name(field))
     }
 
+    #[inline]
     pub(crate) fn name(&self, field: usize) -> &str {
         &self.names[field]
     }
@@ -226,19 +227,19 @@ impl Fields {
     }
 
     /// The field that a member's name spells.
-    #[inline]
-    fn find(&self, name: Node<'_>) -> Option<usize> {
-        let by_hash = || self.names.get_index_of(&*name.as_str()?);
-        let Some(bytes) = name.plain_bytes() else {
-            return by_hash();
-        };
-        match *self.buckets.get(bucket_of(bytes))? {
+    #[inline(always)]
+    fn find(&self, name: &[u8]) -> Option<usize> {
+        match *self.buckets.get(bucket_of(name))? {
             Bucket::Empty => None,
             Bucket::One(field) => {
-                Some(field as usize).filter(|&field| self.names[field].as_bytes() == bytes)
+                Some(field as usize).filter(|&field| same_bytes(self.name(field).as_bytes(), name))
             }
-            Bucket::Several => by_hash(),
+            Bucket::Several => self.find_by_hash(name),
         }
+    }
+
+    fn find_by_hash(&self, name: &[u8]) -> Option<usize> {
+        self.names.get_index_of(str::from_utf8(name).ok()?)
     }
 
     /// Picks these fields out of an item, in one pass, and leaves `room` for so many more values.
@@ -252,11 +253,14 @@ impl Fields {
                 }
             }
         } else {
-            for (name, node) in item.node.pairs() {
-                if let Some(field) = self.find(name) {
-                    picked[field] = Some(Datum::Source(node));
-                }
-            }
+            item.node.each_member(
+                #[inline(always)]
+                |name, node| {
+                    if let Some(field) = self.find(name) {
+                        picked[field] = Some(Datum::Source(node));
+                    }
+                },
+            );
         }
         picked
     }

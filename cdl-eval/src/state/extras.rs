@@ -13,6 +13,9 @@ pub(crate) type HeldChildren = BTreeMap<String, Option<String>>;
 /// By key, what is held in the blocks of each child.
 pub(crate) type HeldInside = BTreeMap<String, Extras>;
 
+/// `None` in place of an empty map, which is slow to drop.
+type ByLabel<T> = Option<BTreeMap<String, T>>;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Extras {
@@ -20,11 +23,11 @@ pub(crate) struct Extras {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_invalid: bool,
     /// For each block that has a bad child, by its label.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) children: BTreeMap<String, HeldChildren>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) children: ByLabel<HeldChildren>,
     /// For each block that has a bad child further down, by its label.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub(crate) inside: BTreeMap<String, HeldInside>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) inside: ByLabel<HeldInside>,
     /// The paths that `omit` had when it was stored, sorted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) omitted: Vec<Vec<String>>,
@@ -50,6 +53,6 @@ impl Extras {
     /// Such an item is evaluated every time, so that it is reported every time.
     #[inline]
     pub(crate) fn holds_something(&self) -> bool {
-        self.is_invalid || !self.children.is_empty() || !self.inside.is_empty()
+        self.is_invalid || self.children.is_some() || self.inside.is_some()
     }
 }

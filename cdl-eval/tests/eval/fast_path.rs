@@ -125,6 +125,42 @@ fn only_changed_items_are_parsed_in_any_format_and_order() {
     }
 }
 
+/// Among many items, a few that moved are cheaper to parse than to look up.
+#[test]
+fn moved_items_give_nothing_whether_they_are_few_or_many() {
+    let mut feed =
+        Feed::new("  key id\n  append Changed").after(&rows(Format::Json, 0..9000, |_| 1));
+    let swapped = (0..9000).map(|at| match at {
+        100 | 7000 => 7100 - at,
+        _ => at,
+    });
+    assert_eq!(feed.next(rows(Format::Json, swapped, |_| 1)), NOTHING);
+    assert_eq!(feed.counts().parsed, 2);
+    assert_eq!(
+        feed.next(rows(Format::Json, (0..9000).rev(), |_| 1)),
+        NOTHING
+    );
+    assert_eq!(feed.counts().parsed, 0);
+}
+
+#[test]
+fn removed_items_give_their_events_whether_or_not_they_fit_in_memory() {
+    for size in [10, 100_000] {
+        let item = |id| {
+            format!(
+                r#"{{"id":"{id:03}","n":{id},"note":"{}"}}"#,
+                "x".repeat(size)
+            )
+        };
+        let mut feed = Feed::new("  key id\n  append Gone\n    when removed\n      n = $.n")
+            .after(&list(200, item));
+        let expected: Vec<_> = (1..200)
+            .map(|id| format!(r#"Gone {id:03} {{"n":{id}}}"#))
+            .collect();
+        assert_eq!(feed.forced(&list(1, item)), expected);
+    }
+}
+
 #[test]
 fn the_first_fault_is_reported_whatever_the_threads() {
     let text = rows(Format::Ndjson, 0..5000, |_| 1)

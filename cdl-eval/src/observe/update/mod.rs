@@ -285,8 +285,9 @@ impl Updater<'_> {
         let before = old
             .map(|old| omitting.remembered(old, Some(item)))
             .transpose()?;
-        let (verdict, mut notes) =
+        let (verdict, notes) =
             omitting::compare(&mut self.comparer, new.key, before.as_ref(), item)?;
+        let mut notes = notes.map(|notes| *notes).unwrap_or_default();
         self.deadlines = notes.deadlines.take();
         if verdict == Verdict::Added && self.mends(new.key, item)? {
             self.comparer.events.truncate(events);
