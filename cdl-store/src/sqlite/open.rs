@@ -29,6 +29,8 @@ const BUSY_PAUSE: Duration = Duration::from_micros(500);
 const BUSY_TRIES: i32 = 200_000;
 /// A commit keeps this much in memory before it writes pages that it may have to write again.
 const SPILL_BYTES: i32 = 32 << 20;
+/// SQLite's own size for its cache, which is enough for reading.
+const CACHE_BYTES: i32 = 2 << 20;
 /// The write-ahead log is copied into the file once it is this large.
 const CHECKPOINT_BYTES: i32 = 32 << 20;
 const FRUGAL_CHECKPOINT_BYTES: i32 = 1 << 20;
@@ -166,6 +168,15 @@ impl Database {
         Ok(self
             .sql()
             .pragma_update(None, "wal_autocheckpoint", pages)?)
+    }
+
+    /// The pages that a commit has changed count towards the cache. Once they fill it, any other
+    /// page is read anew for each use.
+    pub(super) fn make_room_for_commit(&self, wanted: bool) -> Result<(), Error> {
+        let bytes = CACHE_BYTES + if wanted { SPILL_BYTES } else { 0 };
+        Ok(self
+            .sql()
+            .pragma_update(None, "cache_size", bytes / PAGE_BYTES)?)
     }
 
     fn connect(source: Arc<Source>) -> Result<Self, Error> {

@@ -13,6 +13,8 @@ use crate::{BadMessage, Error};
 
 /// With fewer items and events than this, a commit does its own checkpoint.
 const LARGE_COMMIT: usize = 20_000;
+/// With fewer than this, the pages that it changes fit the usual cache.
+const MIDDLING_COMMIT: usize = 1_000;
 
 #[derive(Debug)]
 pub(super) struct Writing<'a> {
@@ -35,12 +37,28 @@ impl<'a> Writing<'a> {
     }
 }
 
+impl Drop for Writing<'_> {
+    fn drop(&mut self) {
+        if self.size >= MIDDLING_COMMIT {
+            self.reading.database.make_room_for_commit(false).ok();
+        }
+    }
+}
+
 impl Writer for Writing<'_> {
     fn reader(&self) -> &dyn Reader {
         &self.reading
     }
 
     fn apply(&mut self, part: Part) -> Result<(), Error> {
+        let records: Vec<_> = (part.writes().into_iter())
+            .map(|(id, write)| (id, write.map(ItemWrite::record)))
+            .collect();
+        let size_before = self.size;
+        self.size += records.len() + part.events.len();
+        if (size_before + 1..=self.size).contains(&MIDDLING_COMMIT) {
+            self.reading.database.make_room_for_commit(true)?;
+        }
         let db = &*self.reading.db();
         let items = match &mut self.items {
             Some(items) => items,
@@ -50,10 +68,6 @@ impl Writer for Writing<'_> {
             }
         };
         events::append(db, &part, || {
-            let records: Vec<_> = (part.writes().into_iter())
-                .map(|(id, write)| (id, write.map(ItemWrite::record)))
-                .collect();
-            self.size += records.len() + part.events.len();
             items.apply(db, &records)?;
             for delta in &part.deltas {
                 key_changes(delta).try_for_each(|(key, id)| self.keys.add(db, key, id))?;
