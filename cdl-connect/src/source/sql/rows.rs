@@ -58,6 +58,7 @@ impl Filling {
     }
 
     /// `write` adds one JSON value.
+    #[inline(always)]
     pub(super) fn cell<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
         let result = write(&mut self.buffer);
         self.buffer.push(CELL_END);

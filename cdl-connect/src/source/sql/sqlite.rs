@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use cdl_eval::StateError;
+use cdl_expr::short::write_if_plain;
 use cdl_syntax::printable;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
@@ -85,6 +86,7 @@ fn connect(path: &Path, cancel: CancellationToken) -> rusqlite::Result<Connectio
 }
 
 /// Bytes and infinities are spelt as PostgreSQL spells them.
+#[inline(always)]
 fn write(value: ValueRef<'_>, json: &mut Vec<u8>) -> Result<(), StateError> {
     Ok(match value {
         ValueRef::Null => to_writer(json, &()),
@@ -92,6 +94,7 @@ fn write(value: ValueRef<'_>, json: &mut Vec<u8>) -> Result<(), StateError> {
         ValueRef::Real(f64::INFINITY) => to_writer(json, "Infinity"),
         ValueRef::Real(f64::NEG_INFINITY) => to_writer(json, "-Infinity"),
         ValueRef::Real(number) => to_writer(json, &number),
+        ValueRef::Text(bytes) if bytes.is_ascii() && write_if_plain(bytes, json) => Ok(()),
         ValueRef::Text(bytes) => to_writer(json, str::from_utf8(bytes)?),
         ValueRef::Blob(bytes) => to_writer(json, &format!("\\x{}", hex::encode(bytes))),
     }?)
