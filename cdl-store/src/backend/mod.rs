@@ -19,6 +19,8 @@ pub(crate) use self::documents::Acceptance;
 pub use self::documents::{Captured, Delivered, Notice, SinkRecord};
 pub use self::memory::Memory;
 pub use self::part::Part;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(crate) use self::part::index_rows;
 pub(crate) use self::part::{index_changes, key_changes};
 use crate::{BadMessage, Error};
 

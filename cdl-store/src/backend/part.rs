@@ -63,6 +63,23 @@ pub(crate) fn index_changes(deltas: &[Delta]) -> (bool, impl Iterator<Item = &[u
     )
 }
 
+/// The same with small blocks joined, since each update has one, and a row for each is dear.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(crate) fn index_rows(deltas: &[Delta]) -> (bool, Vec<std::borrow::Cow<'_, [u8]>>) {
+    const MOST_JOINED_BYTES: usize = 64 << 10;
+    let (is_cleared, blocks) = index_changes(deltas);
+    let mut rows: Vec<std::borrow::Cow<'_, [u8]>> = Vec::new();
+    for block in blocks {
+        match rows.last_mut() {
+            Some(last) if last.len() + block.len() <= MOST_JOINED_BYTES => {
+                last.to_mut().extend_from_slice(block);
+            }
+            _ => rows.push(block.into()),
+        }
+    }
+    (is_cleared, rows)
+}
+
 /// The last change to each thing, sorted.
 fn latest<K: Ord, V>(changes: impl Iterator<Item = (K, V)>) -> Vec<(K, V)> {
     let mut all: Vec<(K, V)> = changes.collect();

@@ -12,7 +12,7 @@ use super::keys::{long, lookup};
 use super::link::Link;
 use super::place::Found;
 use super::rows::Rows;
-use crate::backend::{Part, index_changes};
+use crate::backend::{Part, index_rows};
 
 /// How many rows are read at a time where all are wanted.
 const PAGE: usize = 10_000;
@@ -186,12 +186,14 @@ pub(super) async fn apply(link: &Link, found: &Found, part: &Part) -> Result<(),
     }
     rows.copy_to(link, "cdl.versions").await?;
 
-    let (is_cleared, blocks) = index_changes(&part.deltas);
+    let (is_cleared, blocks) = index_rows(&part.deltas);
     if is_cleared {
         let delete = "delete from cdl.index_blocks where state = $1";
         link.change(delete, std::slice::from_ref(&state)).await?;
     }
     let mut rows = Rows::new();
-    blocks.for_each(|block| rows.push([Some(&found.state.to_be_bytes()), Some(block)]));
+    for block in &blocks {
+        rows.push([Some(&found.state.to_be_bytes()), Some(block)]);
+    }
     rows.copy_to(link, "cdl.index_blocks (state, body)").await
 }

@@ -89,6 +89,18 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub(super) fn number(&mut self) -> Result<u64, Error> {
+        // Nearly all are this short.
+        match *self.0 {
+            [low @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                return Ok(low.into());
+            }
+            [low, high @ ..0x80, ref rest @ ..] => {
+                self.0 = rest;
+                return Ok(u64::from(low & 0x7f) | u64::from(high) << 7);
+            }
+            _ => {}
+        }
         let (mut number, mut shift) = (0, 0);
         while let [byte, rest @ ..] = self.0
             && shift < u64::BITS

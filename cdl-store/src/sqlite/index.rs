@@ -5,7 +5,7 @@ use cdl_eval::Delta;
 use rusqlite::{Connection, MAIN_DB};
 
 use super::error::Error;
-use crate::backend::index_changes;
+use crate::backend::index_rows;
 
 pub(super) fn read(db: &Connection) -> Result<Vec<Vec<u8>>, Error> {
     let mut select = db.prepare_cached("SELECT id FROM index_blocks ORDER BY id")?;
@@ -20,11 +20,11 @@ pub(super) fn read(db: &Connection) -> Result<Vec<Vec<u8>>, Error> {
 }
 
 pub(super) fn apply(db: &Connection, deltas: &[Delta]) -> Result<(), Error> {
-    let (is_cleared, mut blocks) = index_changes(deltas);
+    let (is_cleared, blocks) = index_rows(deltas);
     if is_cleared {
         db.prepare_cached("DELETE FROM index_blocks")?.execute([])?;
     }
-    blocks.try_for_each(|block| append(db, block))
+    blocks.iter().try_for_each(|block| append(db, block))
 }
 
 fn append(db: &Connection, block: &[u8]) -> Result<(), Error> {

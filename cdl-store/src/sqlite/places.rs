@@ -59,15 +59,19 @@ fn slot(id: ItemId) -> usize {
     (id % IDS_PER_ROW as u64) as usize
 }
 
+/// Reads the place that follows one in `block`.
+#[inline(always)]
+fn next_place(body: &mut Reader<'_>, block: RowId) -> Result<Place, Error> {
+    let length = body.number()?;
+    let block = if length > 0 { body.step(block)? } else { block };
+    Ok(Place { block, length })
+}
+
 fn decode(mut body: Reader<'_>) -> Result<Vec<Place>, Error> {
-    let mut places = Vec::with_capacity(IDS_PER_ROW);
-    let mut block = 0;
+    let (mut places, mut place) = (Vec::with_capacity(IDS_PER_ROW), NOWHERE);
     while !body.is_empty() {
-        let length = body.number()?;
-        if length > 0 {
-            block = body.step(block)?;
-        }
-        places.push(Place { block, length });
+        place = next_place(&mut body, place.block)?;
+        places.push(place);
     }
     Ok(places)
 }
@@ -87,12 +91,23 @@ fn encode(places: &[Place]) -> Option<Vec<u8>> {
     Some(body)
 }
 
-/// The block of each of `ids` that has one. Sorted ids read each row once.
+/// The block of each of `ids` that has one. Sorted ids read each row once, as far as they reach.
 pub(super) fn blocks_of(db: &Connection, ids: &[ItemId]) -> Result<Vec<(RowId, ItemId)>, Error> {
     let mut blocks = Vec::with_capacity(ids.len());
-    for ids in ids.chunk_by(|&a, &b| row_of(a) == row_of(b)) {
-        let row = Row::load(db, row_of(ids[0]))?;
-        blocks.extend(ids.iter().filter_map(|&id| Some((row.get(id)?.block, id))));
+    for ids in ids.chunk_by(|&a, &b| a < b && row_of(a) == row_of(b)) {
+        PLACES.get(db, row_of(ids[0]), |mut body| {
+            let (mut place, mut passed) = (NOWHERE, 0);
+            for &id in ids {
+                while passed <= slot(id) {
+                    if body.is_empty() {
+                        return Ok(());
+                    }
+                    (place, passed) = (next_place(&mut body, place.block)?, passed + 1);
+                }
+                blocks.extend((place.length > 0).then_some((place.block, id)));
+            }
+            Ok(())
+        })?;
     }
     Ok(blocks)
 }

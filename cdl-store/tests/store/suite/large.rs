@@ -42,6 +42,19 @@ pub(super) fn an_update_sees_the_large_snapshot_before_it_and_leaves_the_index<S
     );
 }
 
+pub(super) fn the_index_survives_many_updates_in_one_commit<S: Subject>() {
+    let state = S::new();
+    let (mut store, text) = (state.store(), large(0..2000, 1));
+    store.apply(&PLAN, Snapshot::new(&text), &day(1)).unwrap();
+    let mut transaction = store.begin();
+    for id in (0..2000).step_by(40) {
+        (transaction.update(&PLAN, Update::replace(&item(id, 2)), &day(1))).unwrap();
+    }
+    transaction.commit().unwrap();
+    let again = store.apply(&PLAN, Snapshot::new(&text), &day(2)).unwrap();
+    assert_eq!((again.counts.parsed, again.events), (50, 0));
+}
+
 pub(super) fn notes_and_inputs_commit_or_vanish_with_their_transaction<S: Subject>() {
     let state = S::new();
     let mut store = state.store();

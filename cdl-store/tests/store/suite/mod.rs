@@ -57,6 +57,7 @@ macro_rules! suite {
             delivery::pruning_keeps_what_a_sink_lacks_and_changes_no_number_or_id,
             delivery::a_long_log_is_read_and_pruned_in_batches,
             large::a_large_snapshot_is_stored_whole_and_in_order,
+            large::the_index_survives_many_updates_in_one_commit,
             large::an_update_sees_the_large_snapshot_before_it_and_leaves_the_index,
             large::notes_and_inputs_commit_or_vanish_with_their_transaction,
             model::any_history_gives_the_events_of_the_state_in_memory,
