@@ -19,6 +19,8 @@ mod settings;
 mod sink;
 #[cfg(feature = "live")]
 pub mod source;
+#[cfg(feature = "live")]
+mod timing;
 
 // Only for `cdl-runtime`, which says the same of a sink.
 #[cfg(feature = "live")]
@@ -39,7 +41,8 @@ pub use {
     credentials::credential_names,
     error::{Error, ErrorKind},
     format::snapshot,
-    options::{Options, Shard, Timing},
+    options::{Options, Shard},
     settings::{Setting, Settings},
     sink::command::CommandSink,
+    timing::Timing,
 };

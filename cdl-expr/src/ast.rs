@@ -128,6 +128,9 @@ pub enum Literal {
     Duration(Duration),
 }
 
+/// The name of the item in hand, in the argument of a filter such as `map`.
+pub(crate) const IT: &str = "it";
+
 /// Where a path starts. All but [`Name`](Self::Name) belong to the capture dialect.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::watch::Watch;
-use crate::{Escape, Number, Value};
+use crate::{Number, Value};
 
 /// What it costs to run one operator, or to look at one value.
 pub(crate) const STEP: usize = 8;
@@ -141,31 +141,31 @@ impl<'a> Budget<'a> {
     /// Sharing makes `[x, x]` cheap to build however large `x` is; this keeps what can be built
     /// no larger than what could be printed.
     pub(crate) fn charge_value(&mut self, value: &Value, depth: usize) -> Result<()> {
-        self.charge_value_by(value, depth, Escape::None)
+        self.charge_value_by(value, depth, |text, _| Ok(text.len()))
     }
 
-    /// The same, where each string costs its size once escaped.
+    /// The same, where `size` gives the cost of each string.
     pub(crate) fn charge_value_by(
         &mut self,
         value: &Value,
         depth: usize,
-        escape: Escape,
+        size: fn(&str, Watch<'_>) -> Result<usize>,
     ) -> Result<()> {
         self.charge(SLOT)?;
         match value {
-            Value::String(text) => self.charge(escape.size(text, self.watch)?),
+            Value::String(text) => self.charge(size(text, self.watch)?),
             Value::Number(number) => self.charge_number(number),
             Value::List(items) => {
                 let depth = self.descend(depth)?;
                 items
                     .iter()
-                    .try_for_each(|item| self.charge_value_by(item, depth, escape))
+                    .try_for_each(|item| self.charge_value_by(item, depth, size))
             }
             Value::Map(map) => {
                 let depth = self.descend(depth)?;
                 map.iter().try_for_each(|(key, member)| {
-                    self.charge(SLOT + escape.size(key, self.watch)?)?;
-                    self.charge_value_by(member, depth, escape)
+                    self.charge(SLOT + size(key, self.watch)?)?;
+                    self.charge_value_by(member, depth, size)
                 })
             }
             _ => Ok(()),

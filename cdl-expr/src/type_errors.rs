@@ -1,6 +1,6 @@
 //! The errors that running and checking share, so that both word them alike.
 
-use crate::ast::{Arithmetic, Comparison};
+use crate::ast::{Arithmetic, Comparison, IT};
 use crate::error::{Error, ErrorKind};
 use crate::kinds::Kinds;
 use crate::quote::quote;
@@ -131,7 +131,7 @@ pub(crate) fn unknown_binding<'a>(name: &str, known: impl IntoIterator<Item = &'
     ErrorKind::UnknownName
         .error(format!("no binding named {}", quote(name)))
         .with_optional_hint(match name {
-            crate::filters::IT => Some(
+            IT => Some(
                 "`it` is bound only in the argument of `any`, `all`, `map`, `filter` and `sort_by`"
                     .into(),
             ),

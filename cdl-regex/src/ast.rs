@@ -291,11 +291,3 @@ constructors! {
     FlagSpec(set: Vec<Flag>, clear: Vec<Flag>);
     Quantifier(repeat: Repeat, lazy: bool) span;
 }
-
-impl std::str::FromStr for Pattern {
-    type Err = crate::Error;
-
-    fn from_str(pattern: &str) -> Result<Self, crate::Error> {
-        crate::parse(pattern)
-    }
-}

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod ast;
+mod construct;
 mod diagnostic;
 mod error_kind;
 mod format;

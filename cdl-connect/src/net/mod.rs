@@ -9,6 +9,8 @@ pub(crate) mod digest;
 #[cfg(feature = "http")]
 pub(crate) mod http;
 pub(crate) mod kafka;
+#[cfg(feature = "webhook")]
+pub(crate) mod listen;
 #[cfg(feature = "nats")]
 pub(crate) mod nats;
 #[cfg(feature = "http")]

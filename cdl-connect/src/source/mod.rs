@@ -28,11 +28,13 @@ pub use self::environment::{credentials_of, supply_credentials, supply_env, supp
 pub use self::file::{Activity, NamedFile, SteadyFile};
 pub use self::git::{GIT_NOTE, GitVersion};
 #[cfg(feature = "webhook")]
-pub use self::webhook::{Door, Port, Ports, socket_address};
+pub use self::webhook::socket_address;
+#[cfg(feature = "webhook")]
+pub use crate::net::listen::ports::{Door, Port, Ports};
 // Only for `cdl-runtime`, since the version of `axum` is no part of our API.
 #[cfg(feature = "webhook")]
 #[doc(hidden)]
-pub use self::webhook::serve_http;
+pub use crate::net::listen::server::serve as serve_http;
 use crate::seam::{Connector, Source};
 use crate::settings::{refusal, source_of};
 use crate::{Error, Options, Settings};

@@ -2,10 +2,10 @@
 
 use super::operators::{comparable, constant, may_be_equal};
 use super::{Checker, Shape};
-use crate::ast::Comparison;
+use crate::ast::{Comparison, IT};
 use crate::compiled::{FilterStep, Node, Passing, Variable};
 use crate::error::Result;
-use crate::filters::{IT, Question, ResultType};
+use crate::filters::{Question, ResultType};
 use crate::kinds::Kinds;
 use crate::type_errors;
 

@@ -6,10 +6,10 @@ use std::collections::HashMap;
 use std::iter::once;
 use std::sync::Arc;
 
-use crate::ast::{Expr, ExprKind, FilterCall, Literal, Part, Root, Spanned, Step};
+use crate::ast::{Expr, ExprKind, FilterCall, IT, Literal, Part, Root, Spanned, Step};
 use crate::compiled::{Compiled, FilterStep, Input, Node, Op, Passing, Read, Variable};
 use crate::error::{Error, ErrorKind, Result};
-use crate::filters::{CallSite, Filter, IT, Question};
+use crate::filters::{CallSite, Filter, Question};
 use crate::limits::{Budget, SLOT, STEP};
 use crate::parse::{Parsed, span_in_literal};
 use crate::pattern::compile_regex;

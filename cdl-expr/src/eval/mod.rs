@@ -11,10 +11,10 @@ pub use bindings::Bindings;
 use lazy::Lazy;
 pub use lazy::Supplier;
 
-use crate::ast::{Arithmetic, Comparison};
+use crate::ast::{Arithmetic, Comparison, IT};
 use crate::compiled::{Block, Compiled, FilterStep, Input, Node, Op, Passing, Read, Variable};
 use crate::error::{Error, Result};
-use crate::filters::{Call, IT, Question};
+use crate::filters::{Call, Question};
 use crate::kinds::Kinds;
 use crate::limits::{Budget, SLOT};
 use crate::operations::{IntOrFloat, RunningTotal, compare, index, member, negate};

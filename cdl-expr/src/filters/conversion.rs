@@ -156,7 +156,8 @@ pub(super) const FILTERS: &[Builtin] = &[
             ("null | to_json", Ok(r#""null""#)),
         ],
         run: |call| {
-            call.budget.charge_value_by(call.input, 0, Escape::Json)?;
+            call.budget
+                .charge_value_by(call.input, 0, |text, watch| Escape::Json.size(text, watch))?;
             let mut json = String::new();
             write_json(call.input, &mut json, call.budget.watch).map(|()| json.into())
         },

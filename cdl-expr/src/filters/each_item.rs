@@ -9,9 +9,6 @@ use crate::kinds::Kinds;
 use crate::operations::order;
 use crate::{Value, type_errors};
 
-/// The name of the item in hand.
-pub(crate) const IT: &str = "it";
-
 /// What is asked of each item.
 #[derive(Clone, Copy)]
 pub(crate) enum Question {

@@ -16,7 +16,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use call::{Call, CallSite};
-pub(crate) use each_item::{IT, Question};
+pub(crate) use each_item::Question;
 pub use host::{Data, FilterArgument, FilterFunction, FilterOutput};
 
 use crate::error::{Error, ErrorKind, Result};

@@ -29,6 +29,14 @@ pub fn parse(pattern: &str) -> Result<Pattern, Error> {
     parse_with_limits(pattern, Limits::default())
 }
 
+impl std::str::FromStr for Pattern {
+    type Err = Error;
+
+    fn from_str(pattern: &str) -> Result<Self, Error> {
+        parse(pattern)
+    }
+}
+
 /// Parses a pattern within the given limits on length and depth.
 ///
 /// ```

@@ -8,7 +8,6 @@
 //! follows the word. Spans count from the start of the text that was parsed.
 
 mod blocks;
-mod build;
 #[cfg(feature = "serde")]
 mod json;
 mod methods;

@@ -11,8 +11,7 @@ use nom::sequence::terminated;
 use super::cursor::{Cursor, LineForm};
 use super::tokens::{Input, Step, is_name_char, keyword, verbatim};
 use super::values::template;
-use crate::ast::{Qualifier, Trigger};
-use crate::print::Raw;
+use crate::ast::{Qualifier, Spelling, Trigger};
 use crate::{Diagnostic, ErrorKind, Span, Spanned};
 
 pub(super) const IF: LineForm = LineForm {
@@ -78,10 +77,17 @@ pub(super) fn after_word(
 
 /// In `when for 2d` the word reads as a field, but more follows it.
 fn without_trigger(cursor: &Cursor<'_>, trigger: &Spanned<Trigger>) -> Option<Diagnostic> {
-    if cursor.at_end() {
+    let (Trigger::Any(paths) | Trigger::All(paths)) = &trigger.value else {
+        return None;
+    };
+    let [path] = &paths[..] else { return None };
+    let [field] = &path.segments[..] else {
+        return None;
+    };
+    if cursor.at_end() || path.rooted || field.spelling != Spelling::Bare {
         return None;
     }
-    match Raw(&trigger.value).to_string().as_str() {
+    match field.as_str() {
         "if" => Some(IF.error(trigger.span, "`if` needs a trigger before it")),
         word @ ("for" | "at") => Some(needs_guard(word, trigger.span)),
         _ => None,

@@ -7,8 +7,8 @@ use axum::http::{HeaderMap, HeaderName, StatusCode};
 use cdl_eval::{Secret, SettingInfo};
 use ring::hmac;
 
-use super::answer::Answer;
 use super::signature::{Scheme, Signature};
+use crate::net::listen::answer::Answer;
 use crate::settings::first_word;
 use crate::{Error, Settings};
 

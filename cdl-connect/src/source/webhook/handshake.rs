@@ -5,7 +5,7 @@ use axum::http::{HeaderMap, HeaderName, HeaderValue, Method};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::answer::{Answer, METHODS};
+use crate::net::listen::answer::{Answer, METHODS};
 
 const MAX_CHALLENGE_BYTES: usize = 4096;
 

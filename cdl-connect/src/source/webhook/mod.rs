@@ -1,11 +1,9 @@
 //! `source webhook`: each request is an update, answered once it is durable.
 
-mod answer;
 mod gate;
 mod handshake;
-mod ports;
+mod receipt;
 mod request;
-mod server;
 mod signature;
 
 use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
@@ -14,11 +12,10 @@ use std::sync::Arc;
 use cdl_eval::SettingInfo;
 
 use self::gate::{AUTH, Gate, SECRET, SIGNATURE, SIGNATURE_HEADER};
-use self::ports::Claim;
-pub use self::ports::{Door, Port, Ports};
 use self::request::Endpoint;
-pub use self::server::serve as serve_http;
 use crate::net::digest::short_digest;
+use crate::net::listen::ports::{Claim, Door};
+use crate::net::listen::{cannot_listen, listen_on, server};
 use crate::seam::{Connector, Session, Source, Task, UpdateSource};
 use crate::{Error, ErrorKind, Options, Settings, Timing};
 
@@ -145,19 +142,6 @@ fn refuse_open_door(settings: &Settings, listen: SocketAddr) -> Result<(), Error
     Err(settings
         .wrong(format!("would let anyone who reaches {listen} make events"))
         .with_hint("add `auth bearer $env.TOKEN` or `secret $env.SECRET`"))
-}
-
-fn listen_on(address: SocketAddr) -> Result<(SocketAddr, TcpListener), Error> {
-    let bound = TcpListener::bind(address).and_then(|listener| {
-        listener.set_nonblocking(true)?;
-        Ok((listener.local_addr()?, listener))
-    });
-    bound.map_err(|error| cannot_listen(address, &error))
-}
-
-fn cannot_listen(address: SocketAddr, error: &std::io::Error) -> Error {
-    Error::unavailable(format!("cannot listen on {address}: {error}"))
-        .with_hint("stop the other run or program that has this port, or change `listen`")
 }
 
 fn path(text: &str) -> Result<String, &'static str> {

@@ -13,10 +13,10 @@ use percent_encoding::percent_decode_str;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::timeout;
 
-use super::answer::Answer;
 use super::gate::Gate;
 use super::handshake;
 use crate::Timing;
+use crate::net::listen::answer::Answer;
 use crate::seam::{Action, Inbox, Incoming, MAX_UPDATE_BYTES};
 
 /// The bytes of all the bodies under way, which are read before their signatures can be checked.

@@ -1,12 +1,12 @@
 //! Making nodes in code. They get the default span and no comments.
 
-use super::{
+use crate::Spanned;
+use crate::ast::{
     Append, Capture, Comment, Directive, Document, Identity, Key, Literal, Map, MapEntry,
     MapOperation, Mapping, Path, Pattern, Qualifier, Scope, ScopeKind, Setting, Source, Spelling,
     Split, SplitTarget, Tag, Template, TemplatePart, Text, Translation, Trigger, Trivia, Value,
     When,
 };
-use crate::Spanned;
 use crate::parse::scan::group_length;
 use crate::parse::tokens::is_name;
 use crate::print::hole_source;

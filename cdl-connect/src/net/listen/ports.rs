@@ -56,9 +56,9 @@ pub struct Door {
 
 /// A capture's right to a path.
 #[derive(Debug)]
-pub(super) struct Claim {
+pub(crate) struct Claim {
     capture: String,
-    pub(super) port: Arc<Port>,
+    pub(crate) port: Arc<Port>,
     mount: watch::Sender<Option<Mount>>,
 }
 
@@ -149,7 +149,7 @@ impl Door {
         self.port.as_deref().map(Port::local_addr)
     }
 
-    pub(super) fn claim(&self, listen: SocketAddr, path: &str) -> Result<Arc<Claim>, Error> {
+    pub(crate) fn claim(&self, listen: SocketAddr, path: &str) -> Result<Arc<Claim>, Error> {
         let port = (self.port.clone()).map_or_else(|| self.ports.bind(listen), Ok)?;
         let mut claims = lock(&port.claims);
         claims.retain(|_, claim| claim.strong_count() > 0);
@@ -171,7 +171,7 @@ impl Door {
     }
 
     /// Passes the path's requests to `router` until `stop`, and then lets those under way finish.
-    pub(super) async fn serve(
+    pub(crate) async fn serve(
         &self,
         claim: Arc<Claim>,
         router: Router,
