@@ -10,7 +10,7 @@ use cdl_time::Timestamp;
 use crate::Plan;
 
 /// The text of some events that were made together, so that an event needs no allocation.
-struct Block {
+struct SharedText {
     names: Names,
     occurred: Timestamp,
     text: String,
@@ -58,7 +58,7 @@ impl Drafts {
 
     pub(crate) fn finish(mut self, plan: &Plan, occurred: Timestamp) -> Vec<Event> {
         self.text.shrink_to_fit();
-        let block = Arc::new(Block {
+        let block = Arc::new(SharedText {
             names: Names::Of(plan.clone()),
             occurred,
             text: self.text,
@@ -79,7 +79,7 @@ impl Drafts {
 /// a buffer, which lives as long as any of them.
 #[derive(Clone)]
 pub struct Event {
-    block: Arc<Block>,
+    block: Arc<SharedText>,
     parts: Parts,
 }
 
@@ -97,7 +97,7 @@ impl Event {
                 data: key.len() + tags.len(),
                 end: text.len(),
             },
-            block: Arc::new(Block {
+            block: Arc::new(SharedText {
                 names: Names::Stored { capture, name },
                 occurred,
                 text,

@@ -9,7 +9,7 @@ use super::profile::{Kinds, Profile};
 use super::sample::Profiles;
 use crate::Plan;
 use crate::item::Identity;
-use crate::plan::{Base, Expression, Scope, Slot, Source, Step, Which};
+use crate::plan::{Base, Expression, Scope, Slot, Step, ValueSource, Which};
 
 #[derive(Debug, Clone)]
 pub(super) struct Outline<'s> {
@@ -163,20 +163,20 @@ impl<'s> View<'s> {
     }
 
     /// `properties` are the outlines of the event's earlier mappings.
-    pub(super) fn source(&self, source: &Source, properties: &[Outline<'s>]) -> Outline<'s> {
+    pub(super) fn source(&self, source: &ValueSource, properties: &[Outline<'s>]) -> Outline<'s> {
         match source {
-            Source::Read { base, path } => path
+            ValueSource::Read { base, path } => path
                 .iter()
                 .fold(self.base(base, properties), |outline, name| {
                     outline.member(name)
                 }),
-            Source::Template(parts) => Outline::from(Kinds::STRING).or_null_if(
+            ValueSource::Template(parts) => Outline::from(Kinds::STRING).or_null_if(
                 parts
                     .iter()
-                    .any(|part| matches!(part, Source::Expression(_))),
+                    .any(|part| matches!(part, ValueSource::Expression(_))),
             ),
             // One that fails on a remembered item gives null.
-            Source::Expression(expression) => {
+            ValueSource::Expression(expression) => {
                 (self.result(expression, properties) | Kinds::NULL).into()
             }
         }

@@ -8,7 +8,7 @@ use super::bulky::Inputs;
 use super::{Age, Setup, View, Work};
 use crate::error::quote;
 use crate::item::{Datum, set_path};
-use crate::plan::{Base, Expression, Source, Which};
+use crate::plan::{Base, Expression, ValueSource, Which};
 use crate::problem::Flaw;
 use crate::{Error, ErrorKind};
 
@@ -80,7 +80,7 @@ impl<'f, 'a> Frame<'f, 'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn value(&self, source: &Source) -> Result<Datum<'a>, Failure> {
+    pub(crate) fn value(&self, source: &ValueSource) -> Result<Datum<'a>, Failure> {
         match self.at_hand(source) {
             Some(datum) => Ok(datum.clone()),
             None => self.evaluate(source),
@@ -89,8 +89,8 @@ impl<'f, 'a> Frame<'f, 'a> {
 
     /// What most sources are: a bare name, whose value a view has and which costs no work.
     #[inline(always)]
-    fn at_hand(&self, source: &Source) -> Option<&'f Datum<'a>> {
-        let Source::Read {
+    fn at_hand(&self, source: &ValueSource) -> Option<&'f Datum<'a>> {
+        let ValueSource::Read {
             base: Base::Name { of, slot, inherits },
             path,
         } = source
@@ -106,11 +106,11 @@ impl<'f, 'a> Frame<'f, 'a> {
         view.slot(slot).filter(|datum| !datum.has_weight())
     }
 
-    fn evaluate(&self, source: &Source) -> Result<Datum<'a>, Failure> {
+    fn evaluate(&self, source: &ValueSource) -> Result<Datum<'a>, Failure> {
         let datum = match source {
-            Source::Read { base, path } => self.base(base)?.at(path),
-            Source::Template(parts) => self.template(parts)?,
-            Source::Expression(expression) => {
+            ValueSource::Read { base, path } => self.base(base)?.at(path),
+            ValueSource::Template(parts) => self.template(parts)?,
+            ValueSource::Expression(expression) => {
                 Datum::from(self.run(expression, |program, bindings| program.evaluate(bindings))?)
             }
         };
@@ -125,7 +125,7 @@ impl<'f, 'a> Frame<'f, 'a> {
         self.run(guard, |program, bindings| program.test(bindings))
     }
 
-    fn template(&self, parts: &[Source]) -> Result<Datum<'a>, Failure> {
+    fn template(&self, parts: &[ValueSource]) -> Result<Datum<'a>, Failure> {
         let mut text = String::new();
         for part in parts {
             let part = self.value(part)?;

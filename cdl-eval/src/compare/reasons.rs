@@ -7,7 +7,7 @@ use super::{Age, Comparer, Failure, Frame, Subject, View, trigger};
 use crate::error::quote;
 use crate::explanation::{Change, Reason, Trace, shown};
 use crate::item::{Datum, Identity, Item, same_values, spell_path};
-use crate::plan::{Append, Expression, Pattern, Source, Trigger, Wait};
+use crate::plan::{Append, Expression, Pattern, Trigger, ValueSource, Wait};
 
 impl Comparer<'_> {
     /// A timer looks at the item as it is, whether or not that has changed.
@@ -135,7 +135,7 @@ fn why(append: &Append, frame: Frame<'_, '_>) -> String {
         previous: Some(old),
         ..Frame::of(frame.subject, old)
     });
-    let each = |paths: &[Source], spelt: &[cdl_syntax::Spanned<ast::Path>], before| {
+    let each = |paths: &[ValueSource], spelt: &[cdl_syntax::Spanned<ast::Path>], before| {
         let told = paths
             .iter()
             .zip(spelt)
@@ -186,7 +186,7 @@ fn why(append: &Append, frame: Frame<'_, '_>) -> String {
 
 /// What became of a path in words, and its two values if they differ.
 fn movement<'a>(
-    path: &Source,
+    path: &ValueSource,
     spelt: &ast::Path,
     before: Frame<'_, 'a>,
     now: Frame<'_, 'a>,

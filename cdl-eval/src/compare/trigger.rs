@@ -3,7 +3,7 @@
 use super::frame::forgive;
 use super::{Age, Failure, Frame};
 use crate::item::Datum;
-use crate::plan::{Append, Pattern, Source, Trigger};
+use crate::plan::{Append, Pattern, Trigger, ValueSource};
 
 pub(super) fn fires(append: &Append, frame: Frame<'_, '_>) -> Result<bool, Failure> {
     match (is_triggered(&append.trigger, frame)?, &append.condition) {
@@ -46,7 +46,7 @@ pub(super) fn is_triggered(trigger: &Trigger, frame: Frame<'_, '_>) -> Result<bo
 /// A path's old and new value, if they differ.
 #[inline]
 fn change<'a>(
-    path: &Source,
+    path: &ValueSource,
     before: &Frame<'_, 'a>,
     now: &Frame<'_, 'a>,
 ) -> Result<Option<(Datum<'a>, Datum<'a>)>, Failure> {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::compile::Compiler;
 use super::segments::names;
-use super::{Base, Expression, Source};
+use super::{Base, Expression, ValueSource};
 use crate::error::quote;
 use crate::item::{spell_path, text_of};
 
@@ -21,8 +21,8 @@ pub(crate) struct Append {
     pub(crate) span: cdl_syntax::Span,
     /// The guard after `if`.
     pub(crate) condition: Option<Expression>,
-    pub(crate) tags: Vec<Source>,
-    pub(crate) mappings: Vec<Source>,
+    pub(crate) tags: Vec<ValueSource>,
+    pub(crate) mappings: Vec<ValueSource>,
     /// The property that each mapping sets.
     pub(crate) targets: Vec<Vec<String>>,
     /// The event's data as JSON: each piece of text, then the value of that mapping.
@@ -35,7 +35,7 @@ pub(crate) struct Append {
 }
 
 impl Append {
-    pub(crate) fn rehearsed(&self) -> impl Iterator<Item = &Source> {
+    pub(crate) fn rehearsed(&self) -> impl Iterator<Item = &ValueSource> {
         let source = |&at: &usize| {
             self.tags
                 .get(at)
@@ -51,10 +51,10 @@ pub(crate) enum Trigger {
     Always,
     Added,
     Removed,
-    Any(Vec<Source>),
-    All(Vec<Source>),
+    Any(Vec<ValueSource>),
+    All(Vec<ValueSource>),
     Transition {
-        path: Source,
+        path: ValueSource,
         from: Pattern,
         to: Pattern,
     },
@@ -219,7 +219,7 @@ impl Compiler<'_> {
     }
 
     /// A value that runs to the end of its line, where `//` may be a comment or a division.
-    fn line_value(&mut self, source: &Spanned<ast::Value>, trivia: &ast::Trivia) -> Source {
+    fn line_value(&mut self, source: &Spanned<ast::Value>, trivia: &ast::Trivia) -> ValueSource {
         if let Some(comment) = trivia
             .trailing
             .as_ref()
@@ -284,7 +284,7 @@ impl Compiler<'_> {
         }
     }
 
-    fn trigger_path(&mut self, path: &Spanned<ast::Path>) -> Source {
+    fn trigger_path(&mut self, path: &Spanned<ast::Path>) -> ValueSource {
         let source = self.own_path(path);
         self.refuse_clock_in_path(&source, path.span);
         source

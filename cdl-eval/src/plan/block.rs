@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::compile::{Compiler, key_definition};
 use super::segments::names;
-use super::{Base, Scope, Slot, Source, Step, Which};
+use super::{Base, Scope, Slot, Step, ValueSource, Which};
 use crate::error::quote;
 use crate::item::{FieldPath, Identity};
 
@@ -107,8 +107,8 @@ impl Compiler<'_> {
     fn check_mapped_block(&mut self, name: &str, slot: usize, span: Span) {
         let is_scalar = match self.scope.step_of(slot) {
             Step::Copy(
-                Source::Template(_)
-                | Source::Read {
+                ValueSource::Template(_)
+                | ValueSource::Read {
                     base: Base::Constant(_),
                     ..
                 },

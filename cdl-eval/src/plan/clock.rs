@@ -5,7 +5,7 @@
 use cdl_syntax::Span;
 
 use super::compile::Compiler;
-use super::{Base, Expression, Slot, Source, Step, Which};
+use super::{Base, Expression, Slot, Step, ValueSource, Which};
 
 const HINT: &str = "to fire when a time has come, write, for example, when `status == \"open\"` at `due | timestamp`";
 
@@ -26,7 +26,7 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn refuse_clock_in_path(&mut self, path: &Source, span: Span) {
+    pub(super) fn refuse_clock_in_path(&mut self, path: &ValueSource, span: Span) {
         if self.source_follows_clock(path) {
             let message =
                 "`map` makes this from `$context.occurred`, but time passing is no change";
@@ -42,27 +42,29 @@ impl Compiler<'_> {
     }
 
     /// Whether it can fail and, if it does on an item now, would fail on it later too.
-    pub(super) fn fails_at_any_time(&self, source: &Source) -> bool {
-        !matches!(source, Source::Read { .. }) && self.is_steady(source)
+    pub(super) fn fails_at_any_time(&self, source: &ValueSource) -> bool {
+        !matches!(source, ValueSource::Read { .. }) && self.is_steady(source)
     }
 
-    fn is_steady(&self, source: &Source) -> bool {
+    fn is_steady(&self, source: &ValueSource) -> bool {
         let is_steady = |input: &Base| {
             let is_passing = matches!(input, Base::Property(_) | Base::Header(_) | Base::SourceId);
             !is_passing && !self.follows_clock(input)
         };
         match source {
-            Source::Read { base, .. } => is_steady(base),
-            Source::Template(parts) => parts.iter().all(|part| self.is_steady(part)),
-            Source::Expression(it) => it.inputs.iter().all(is_steady),
+            ValueSource::Read { base, .. } => is_steady(base),
+            ValueSource::Template(parts) => parts.iter().all(|part| self.is_steady(part)),
+            ValueSource::Expression(it) => it.inputs.iter().all(is_steady),
         }
     }
 
-    fn source_follows_clock(&self, source: &Source) -> bool {
+    fn source_follows_clock(&self, source: &ValueSource) -> bool {
         match source {
-            Source::Read { base, .. } => self.follows_clock(base),
-            Source::Template(parts) => parts.iter().any(|part| self.source_follows_clock(part)),
-            Source::Expression(it) => it.inputs.iter().any(|input| self.follows_clock(input)),
+            ValueSource::Read { base, .. } => self.follows_clock(base),
+            ValueSource::Template(parts) => {
+                parts.iter().any(|part| self.source_follows_clock(part))
+            }
+            ValueSource::Expression(it) => it.inputs.iter().any(|input| self.follows_clock(input)),
         }
     }
 

@@ -31,7 +31,7 @@ pub use events::FROM_SETTING;
 pub(crate) use paths::SourcePath;
 pub(crate) use rules::Rules;
 pub(crate) use scope::{Scope, Slot, SplitTarget, Step};
-pub(crate) use source::{Base, Expression, HostValue, Source, Which};
+pub(crate) use source::{Base, Expression, HostValue, ValueSource, Which};
 pub(crate) use timers::{TimerRule, Wait};
 pub(crate) use uses::Use;
 

@@ -6,7 +6,7 @@ use cdl_syntax::{Span, Spanned, ast};
 use super::compile::Compiler;
 use super::settings::SettingInfo;
 use super::settings::rules::{DELETED_WHEN, IGNORE, VERSION};
-use super::{Base, Expression, Scope, Source, Which, settings};
+use super::{Base, Expression, Scope, ValueSource, Which, settings};
 
 /// Each reads the source item and then, in an update, the envelope around it.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub(crate) struct Rules {
     /// Which of the root's paths `ignore` reads in a snapshot.
     pub(crate) ignore_paths: Vec<usize>,
     pub(crate) deleted_when: Option<Expression>,
-    pub(crate) version: Option<Source>,
+    pub(crate) version: Option<ValueSource>,
 }
 
 impl Rules {
@@ -123,7 +123,7 @@ impl Compiler<'_> {
         )
     }
 
-    fn version(&mut self, text: &Spanned<String>) -> Option<Source> {
+    fn version(&mut self, text: &Spanned<String>) -> Option<ValueSource> {
         let source = match text.strip_prefix("$envelope.") {
             Some(rest) => format!("$.{rest}")
                 .parse()

@@ -12,7 +12,7 @@ use memchr::memmem::Finder;
 
 use super::compile::Compiler;
 use super::vocabulary::Vocabulary;
-use super::{Append, Source, SourcePath, Use};
+use super::{Append, SourcePath, Use, ValueSource};
 use crate::item::names::{fold, same_column};
 use crate::item::{Datum, Identity, Item, Style};
 
@@ -63,14 +63,14 @@ pub(crate) enum Slot {
 /// One line of a `map`. Each fills the next mapped slots.
 #[derive(Debug)]
 pub(crate) enum Step {
-    Copy(Source),
+    Copy(ValueSource),
     Translate {
-        source: Source,
+        source: ValueSource,
         table: HashMap<String, Value>,
         fallback: Option<Value>,
     },
     Split {
-        source: Source,
+        source: ValueSource,
         separator: Box<Finder<'static>>,
         targets: Vec<SplitTarget>,
     },
@@ -111,7 +111,7 @@ impl Scope {
     pub(super) fn copies(&self) -> impl Iterator<Item = Option<(Slot, &[String])>> {
         self.steps.iter().flat_map(|step| {
             let copied = match step {
-                Step::Copy(Source::Read {
+                Step::Copy(ValueSource::Read {
                     base:
                         super::Base::Name {
                             of: super::Which::Current,

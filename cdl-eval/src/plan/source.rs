@@ -9,9 +9,9 @@ use super::{Scope, Slot};
 use crate::item::Identity;
 
 #[derive(Debug)]
-pub(crate) enum Source {
+pub(crate) enum ValueSource {
     Read { base: Base, path: Vec<String> },
-    Template(Vec<Source>),
+    Template(Vec<ValueSource>),
     Expression(Expression),
 }
 
@@ -71,9 +71,9 @@ pub(crate) struct HostValue {
 
 const NULL: Base = Base::Constant(Value::Null);
 
-impl From<Base> for Source {
+impl From<Base> for ValueSource {
     fn from(base: Base) -> Self {
-        Source::Read {
+        ValueSource::Read {
             base,
             path: Vec::new(),
         }
@@ -81,7 +81,7 @@ impl From<Base> for Source {
 }
 
 impl Compiler<'_> {
-    pub(super) fn source(&mut self, value: &ast::Value, span: Span) -> Source {
+    pub(super) fn source(&mut self, value: &ast::Value, span: Span) -> ValueSource {
         let (root, segments) = match value {
             ast::Value::Literal(literal) => {
                 return Base::Constant(self.literal(literal, span)).into();
@@ -90,7 +90,7 @@ impl Compiler<'_> {
             ast::Value::Expression(text) => {
                 return self
                     .expression(text, Dialect::Capture)
-                    .map_or(NULL.into(), Source::Expression);
+                    .map_or(NULL.into(), ValueSource::Expression);
             }
             ast::Value::Path(path) => (Root::Item, &path.segments[..]),
             ast::Value::Previous(segments) => (Root::Previous, &segments[..]),
@@ -109,14 +109,14 @@ impl Compiler<'_> {
             first => self.base(&root, first.map(String::as_str), span),
         };
         self.note_path(&base, segments);
-        Source::Read {
+        ValueSource::Read {
             base,
             path: path.into_iter().skip(1).collect(),
         }
     }
 
     /// A trigger's path, which reads the scope's own view and never its parent's.
-    pub(super) fn own_path(&mut self, path: &ast::Path) -> Source {
+    pub(super) fn own_path(&mut self, path: &ast::Path) -> ValueSource {
         let base = match path.segments.first() {
             Some(name) => Base::Name {
                 of: Which::Current,
@@ -126,7 +126,7 @@ impl Compiler<'_> {
             None => self.view(Which::Current, None),
         };
         self.note_path(&base, &path.segments);
-        Source::Read {
+        ValueSource::Read {
             base,
             path: names(&path.segments).into_iter().skip(1).collect(),
         }
@@ -150,14 +150,14 @@ impl Compiler<'_> {
         }
     }
 
-    fn template(&mut self, template: &ast::Template) -> Source {
+    fn template(&mut self, template: &ast::Template) -> ValueSource {
         self.fallible += 1;
         let parts = template.parts.iter().map(|part| match &part.value {
             ast::TemplatePart::Text(text) => Base::Constant(Value::from(text.as_str())).into(),
             ast::TemplatePart::Hole { source, value } => self.source(value, source.span),
             _ => self.unknown_form(part.span, NULL.into()),
         });
-        Source::Template(parts.collect())
+        ValueSource::Template(parts.collect())
     }
 
     pub(super) fn expression(

@@ -7,7 +7,7 @@ use cdl_syntax::{Diagnostic, Span};
 use foldhash::HashMap;
 
 use super::compile::Compiler;
-use super::{Base, Pattern, Slot, Source, Step, Which};
+use super::{Base, Pattern, Slot, Step, ValueSource, Which};
 use crate::error::quote;
 use crate::item::text_of;
 
@@ -88,7 +88,7 @@ impl Compiler<'_> {
     }
 
     /// Warns of one side of a transition that `source` can never have.
-    pub(super) fn check_transition(&mut self, source: &Source, side: &Pattern, span: Span) {
+    pub(super) fn check_transition(&mut self, source: &ValueSource, side: &Pattern, span: Span) {
         if let Pattern::Text(text) = side
             && let Some(hint) = self.vocabulary(source).and_then(|it| it.rules_out(text))
         {
@@ -101,9 +101,9 @@ impl Compiler<'_> {
         }
     }
 
-    fn vocabulary(&self, source: &Source) -> Option<&Arc<Vocabulary>> {
+    fn vocabulary(&self, source: &ValueSource) -> Option<&Arc<Vocabulary>> {
         match source {
-            Source::Read {
+            ValueSource::Read {
                 base:
                     Base::Name {
                         of: Which::Current,

@@ -11,7 +11,7 @@ use crate::Error;
 use crate::backend::{Backend, Lease, Reader, Writer};
 
 /// A block of the index, and its number.
-pub(super) type Block = (i64, Arc<[u8]>);
+pub(super) type IndexBlock = (i64, Arc<[u8]>);
 
 /// It has a connection to the server only during a transaction.
 #[derive(Debug)]
@@ -19,7 +19,7 @@ pub(super) struct Connection {
     pub(super) found: Found,
     pub(super) tenure: Option<Arc<Tenure>>,
     /// The index as it was last read. A block never changes.
-    pub(super) index: Mutex<Vec<Block>>,
+    pub(super) index: Mutex<Vec<IndexBlock>>,
 }
 
 impl Connection {

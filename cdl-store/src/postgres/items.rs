@@ -6,7 +6,7 @@ use cdl_eval::{ItemId, ItemWrite};
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use super::connection::Block;
+use super::connection::IndexBlock;
 use super::error::{Failure, damaged};
 use super::keys::{long, lookup};
 use super::link::Link;
@@ -121,8 +121,8 @@ pub(super) async fn versions_after(
 pub(super) async fn index(
     link: &Link,
     found: &Found,
-    kept: Vec<Block>,
-) -> Result<Vec<Block>, Failure> {
+    kept: Vec<IndexBlock>,
+) -> Result<Vec<IndexBlock>, Failure> {
     const SELECT: &str = "select number, case when number <> all ($2) then body end
         from cdl.index_blocks where state = $1 order by number";
     let numbers: Vec<i64> = kept.iter().map(|(number, _)| *number).collect();

@@ -7,7 +7,7 @@ use cdl_eval::{ItemId, State, StateError, Summary};
 use foldhash::HashMap;
 use tokio_postgres::types::Type;
 
-use super::connection::{Block, Connection};
+use super::connection::{Connection, IndexBlock};
 use super::error::{Failure, damaged};
 use super::events;
 use super::items::{self, Item};
@@ -28,7 +28,7 @@ pub(super) struct Reading<'a> {
     session: OnceLock<Session<'a>>,
     beginning: Mutex<()>,
     fetched: Mutex<Fetched>,
-    index: OnceLock<Vec<Block>>,
+    index: OnceLock<Vec<IndexBlock>>,
 }
 
 /// All that is stored under some keys, so that an update asks the server once.

@@ -48,14 +48,14 @@ pub(super) const VERSIONS: Directory = directory!("versions");
 type Pair<'a> = (&'a [u8], &'a [u8]);
 
 #[derive(Debug)]
-pub(super) struct Block {
+pub(super) struct KeyBlock {
     start: Vec<u8>,
     /// Where the next block starts; empty in the last.
     end: Vec<u8>,
     pairs: Vec<u8>,
 }
 
-impl Block {
+impl KeyBlock {
     fn ends_after(&self, key: &[u8]) -> bool {
         self.end.is_empty() || key < &self.end[..]
     }
@@ -85,7 +85,7 @@ impl Directory {
         &self,
         db: &Connection,
         keys: &[&str],
-        last: &mut Option<Block>,
+        last: &mut Option<KeyBlock>,
         decode: impl Fn(&[u8]) -> Result<T, Error>,
     ) -> Result<Vec<Option<T>>, Error> {
         let mut values: Vec<Option<T>> = keys.iter().map(|_| None).collect();
@@ -145,14 +145,14 @@ impl Directory {
         }
     }
 
-    fn block_of(&self, db: &Connection, key: &[u8]) -> Result<Block, Error> {
+    fn block_of(&self, db: &Connection, key: &[u8]) -> Result<KeyBlock, Error> {
         let missing = || missing_row(self.name);
         let mut select = db.prepare_cached(self.select)?;
         let mut rows = select.query([key])?;
         let row = rows.next()?.ok_or_else(missing)?;
         let start: Vec<u8> = row.get(0)?;
         let mut body = unseal(self.name, &start, row.get_ref(1)?.as_blob()?)?;
-        let mut block = Block {
+        let mut block = KeyBlock {
             start,
             end: body.bytes()?.to_vec(),
             pairs: Vec::new(),
@@ -161,7 +161,7 @@ impl Directory {
         block.covers(key).then_some(block).ok_or_else(missing)
     }
 
-    fn rewrite(&self, db: &Connection, old: &Block, pairs: &[Pair<'_>]) -> Result<(), Error> {
+    fn rewrite(&self, db: &Connection, old: &KeyBlock, pairs: &[Pair<'_>]) -> Result<(), Error> {
         if pairs.is_empty() && !old.start.is_empty() {
             return self.give_range_away(db, old);
         }
@@ -177,7 +177,7 @@ impl Directory {
     }
 
     /// Deletes an empty block, whose range goes to the block before it.
-    fn give_range_away(&self, db: &Connection, empty: &Block) -> Result<(), Error> {
+    fn give_range_away(&self, db: &Connection, empty: &KeyBlock) -> Result<(), Error> {
         db.prepare_cached(self.delete)?.execute([&empty.start])?;
         let start: Vec<u8> = db
             .prepare_cached(self.select)?

@@ -158,7 +158,7 @@ impl Items {
             if number >= *old_end {
                 return Ok(ControlFlow::Break(()));
             }
-            let block = Block::decode(body)?;
+            let block = ItemBlock::decode(body)?;
             current.clear();
             for (id, range) in &block.records {
                 if places
@@ -208,13 +208,13 @@ fn encode(block: &NewBlock<'_, '_>) -> Sealed {
     Sealed::new(block.number, body)
 }
 
-struct Block<'a> {
+struct ItemBlock<'a> {
     /// Sorted by id.
     records: Vec<(ItemId, Range<usize>)>,
     compressed: Reader<'a>,
 }
 
-impl<'a> Block<'a> {
+impl<'a> ItemBlock<'a> {
     fn decode(mut body: Reader<'a>) -> Result<Self, Error> {
         let mut list = Reader(body.bytes()?);
         let mut records = Vec::with_capacity(list.0.len() / 2);
@@ -225,7 +225,7 @@ impl<'a> Block<'a> {
             records.push((id.cast_unsigned(), start..end));
             start = end;
         }
-        Ok(Block {
+        Ok(ItemBlock {
             records,
             compressed: body,
         })
@@ -271,7 +271,7 @@ impl Fetched {
     pub(super) fn for_each(&self, each: &mut dyn FnMut(ItemId, &[u8])) -> Result<(), Error> {
         let (mut bodies, mut buffer) = (Reader(&self.bodies), Vec::new());
         for same_block in self.wanted.chunk_by(|a, b| a.0 == b.0) {
-            let block = Block::decode(Reader(bodies.bytes()?))?;
+            let block = ItemBlock::decode(Reader(bodies.bytes()?))?;
             let bytes = block.decompress(&mut buffer)?;
             let mut records = block.records.into_iter();
             for &(_, id) in same_block {

@@ -41,13 +41,13 @@ pub(crate) struct Database {
     // Declared first, so that they end before the lock goes.
     pub(super) checkpoint: Checkpoint,
     connection: Mutex<Connection>,
-    source: Arc<Source>,
+    origin: Arc<Origin>,
     /// Whether it keeps its write-ahead log short, and no page or statement between transactions.
     pub(super) is_frugal: bool,
 }
 
 #[derive(Debug)]
-enum Source {
+enum Origin {
     File {
         path: PathBuf,
         lock: Option<Arc<RunLock>>,
@@ -68,7 +68,7 @@ impl Database {
                 "the state of NAME.cdl is usually NAME.db, and its first run makes it",
             )
         })?;
-        Database::connect(Arc::new(Source::File { path, lock: None }))
+        Database::connect(Arc::new(Origin::File { path, lock: None }))
     }
 
     /// Opens or creates a state, and takes the lock that one run at a time may hold.
@@ -86,7 +86,7 @@ impl Database {
             lock.announce(&mut |notice| *notice = Notice::default())?;
             create(&path)?;
         }
-        let database = Database::connect(Arc::new(Source::File {
+        let database = Database::connect(Arc::new(Origin::File {
             path,
             lock: Some(Arc::new(lock)),
         }))?;
@@ -103,7 +103,7 @@ impl Database {
             "file:/cdl-{}?vfs=memdb",
             COPIES.fetch_add(1, Ordering::Relaxed)
         );
-        let copy = Database::connect(Arc::new(Source::Memory(uri)))?;
+        let copy = Database::connect(Arc::new(Origin::Memory(uri)))?;
         schema::initialise(&copy.sql())?;
         if let Some(path) = existing(path)? {
             schema::copy_known(&Database::open(&path)?.sql(), &copy.sql())?;
@@ -113,37 +113,37 @@ impl Database {
 
     /// Another connection to the same state, which shares the lock.
     pub(super) fn reconnect(&self) -> Result<Self, Error> {
-        let mut other = Database::connect(Arc::clone(&self.source))?;
+        let mut other = Database::connect(Arc::clone(&self.origin))?;
         other.is_frugal = self.is_frugal;
         Ok(other)
     }
 
     /// The run lock, if this connection shares it.
     pub(super) fn lock(&self) -> Option<&Arc<RunLock>> {
-        match &*self.source {
-            Source::File { lock, .. } => lock.as_ref(),
-            Source::Memory(_) => None,
+        match &*self.origin {
+            Origin::File { lock, .. } => lock.as_ref(),
+            Origin::Memory(_) => None,
         }
     }
 
     /// What the run that has the state tells others, or what a dead one has left.
     pub(super) fn notice(&self) -> Result<Notice, Error> {
-        match &*self.source {
-            Source::File { path, .. } => {
+        match &*self.origin {
+            Origin::File { path, .. } => {
                 lock::probe(path).map_err(|cause| Error::at_path(path, cause))
             }
-            Source::Memory(_) => Ok(Notice::default()),
+            Origin::Memory(_) => Ok(Notice::default()),
         }
     }
 
     pub(super) fn is_copy(&self) -> bool {
-        matches!(*self.source, Source::Memory(_))
+        matches!(*self.origin, Origin::Memory(_))
     }
 
     pub(super) fn folder(&self) -> Option<&Path> {
-        match &*self.source {
-            Source::File { path, .. } => path.parent(),
-            Source::Memory(_) => None,
+        match &*self.origin {
+            Origin::File { path, .. } => path.parent(),
+            Origin::Memory(_) => None,
         }
     }
 
@@ -179,20 +179,20 @@ impl Database {
             .pragma_update(None, "cache_size", bytes / PAGE_BYTES)?)
     }
 
-    fn connect(source: Arc<Source>) -> Result<Self, Error> {
+    fn connect(origin: Arc<Origin>) -> Result<Self, Error> {
         #[allow(unused_mut, reason = "only a newer `rusqlite` needs it")]
-        let mut connection = match &*source {
-            Source::File { path, .. } => {
+        let mut connection = match &*origin {
+            Origin::File { path, .. } => {
                 let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
                 Connection::open_with_flags(path, flags)?
             }
-            Source::Memory(uri) => Connection::open(uri)?,
+            Origin::Memory(uri) => Connection::open(uri)?,
         };
         connection.busy_handler(Some(|tries| {
             thread::sleep(BUSY_PAUSE);
             tries < BUSY_TRIES
         }))?;
-        if let Source::File { path, .. } = &*source {
+        if let Origin::File { path, .. } = &*origin {
             check(&connection, path)?;
         }
         connection.set_prepared_statement_cache_capacity(64);
@@ -205,7 +205,7 @@ impl Database {
         let database = Database {
             checkpoint: Checkpoint::default(),
             connection: Mutex::new(connection),
-            source,
+            origin,
             is_frugal: false,
         };
         database.set_checkpoints(true)?;

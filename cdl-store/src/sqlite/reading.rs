@@ -8,7 +8,7 @@ use cdl_eval::{ItemId, State, StateError};
 use rusqlite::Connection;
 
 use super::bytes::malformed;
-use super::directory::{Block, KEYS, VERSIONS, decode_id};
+use super::directory::{KEYS, KeyBlock, VERSIONS, decode_id};
 use super::items::Fetched;
 use super::{Database, bad_messages, documents, events, index, inputs, places, schema};
 use crate::backend::{Batch, Captured, Delivered, EachVersions, Notice, Reader};
@@ -19,8 +19,8 @@ use crate::{BadMessage, Error};
 pub(super) struct Reading<'a> {
     pub(super) database: &'a Database,
     event_ids: Mutex<events::Ids>,
-    last_of_keys: Mutex<Option<Block>>,
-    last_of_versions: Mutex<Option<Block>>,
+    last_of_keys: Mutex<Option<KeyBlock>>,
+    last_of_versions: Mutex<Option<KeyBlock>>,
 }
 
 impl<'a> Reading<'a> {

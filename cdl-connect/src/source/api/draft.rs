@@ -65,7 +65,7 @@ pub async fn draft_api(url: &str, context: &Context) -> Result<Draft, Error> {
         .map_err(unfit)?;
     let text = field::decode(&answer, &fetcher.spool, None).unwrap_or_default();
     let body = field::parse(&text).ok();
-    let mut source = Source::at(url);
+    let mut source = DraftedSource::at(url);
     source.page_like(&FirstPage {
         url: &config.first.url,
         answer: &answer,
@@ -86,7 +86,7 @@ struct FirstPage<'a> {
 }
 
 #[derive(Default)]
-struct Source {
+struct DraftedSource {
     url: String,
     lines: Vec<String>,
     doubts: Vec<String>,
@@ -126,10 +126,10 @@ impl FirstPage<'_> {
     }
 }
 
-impl Source {
+impl DraftedSource {
     /// A capture is shared, so credentials in `url` give way to `$env` values.
-    fn at(url: &str) -> Source {
-        let mut source = Source::default();
+    fn at(url: &str) -> DraftedSource {
+        let mut source = DraftedSource::default();
         let url = url.trim().split('#').next().unwrap_or_default();
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let (scheme, rest) = address.split_once("://").unwrap_or(("", address));

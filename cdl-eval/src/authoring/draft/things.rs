@@ -28,10 +28,10 @@ pub(super) struct Things {
     pub(super) comes_and_goes: bool,
     /// The names of the fields that are worth reporting, and are in no block.
     pub(super) fields: Vec<String>,
-    pub(super) blocks: Vec<Block>,
+    pub(super) blocks: Vec<DraftedBlock>,
 }
 
-pub(super) struct Block {
+pub(super) struct DraftedBlock {
     /// One name, or none where the item is itself the list.
     pub(super) path: Vec<String>,
     pub(super) things: Things,
@@ -82,7 +82,7 @@ impl Things {
                     "Item"
                 };
             let things = children(items, &root.profile, noun, LEVELS);
-            root.blocks.extend(things.map(|things| Block {
+            root.blocks.extend(things.map(|things| DraftedBlock {
                 path: Vec::new(),
                 things,
                 is_wrapper: false,
@@ -119,9 +119,9 @@ impl Things {
             .filter(|(_, it)| [Kinds::LIST, Kinds::OBJECT].contains(&it.kinds.but_null()))
             .collect();
         fields.sort_by_key(|(name, field)| !is_wrapper(name, field));
-        let mut blocks: Vec<Block> = Vec::new();
+        let mut blocks: Vec<DraftedBlock> = Vec::new();
         for (name, field) in fields.into_iter().take(TRIED_BLOCKS) {
-            let is_alike = |block: &&Block| block.things.is_nested() == is_nested(field);
+            let is_alike = |block: &&DraftedBlock| block.things.is_nested() == is_nested(field);
             if blocks.iter().filter(is_alike).count() == BLOCKS {
                 continue;
             }
@@ -139,7 +139,7 @@ impl Things {
                 true => self.nested(name, &values, noun, levels),
                 false => children(&values, field, names::singular(&noun), levels),
             };
-            blocks.extend(things.map(|things| Block {
+            blocks.extend(things.map(|things| DraftedBlock {
                 path: vec![name.clone()],
                 things,
                 is_wrapper: is_wrapper(name, field),
