@@ -10,7 +10,7 @@ pub mod live;
 pub mod testing;
 
 pub use cdl_connect::{Body, FileSink, StreamSink};
-pub use cdl_eval::outbox::{Entry, EventId, Form, History, Sink, SinkError, Start};
+pub use cdl_eval::outbox::{Entry, EventId, Form, History, Sink, SinkError, SinkErrorKind, Start};
 pub use cdl_eval::{Context, Plan, Snapshot, Timestamp, Update, parse_capture};
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub use cdl_store::Location;

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use cdl_runtime::testing::{Case, Error, FIRST_TIME};
+use cdl_runtime::testing::{Case, Error, ErrorKind, FIRST_TIME};
 use cdl_runtime::{Context, Plan, Timestamp};
 
 use crate::capture_file::CaptureFile;
@@ -68,12 +68,10 @@ fn check(case: &Case, plan: &Plan, context: &Context, update: bool) -> Result {
 }
 
 fn failed(error: Error) -> Failure {
-    match &error {
-        Error::Snapshot(path, cause) => match cause.runtime().and_then(|it| it.eval()) {
-            Some(refusal) => observing::refused(path, refusal),
-            None => Failure::Invalid(error.to_string()),
-        },
-        Error::NoneExpected(_) => {
+    let refusal = error.snapshot().and_then(|it| it.runtime()?.eval());
+    match (refusal, error.kind()) {
+        (Some(refusal), _) => observing::refused(error.path(), refusal),
+        (_, ErrorKind::NoneExpected) => {
             Report::error(&error.to_string())
                 .hint(Some("`--update` writes it; then read it"))
                 .print();

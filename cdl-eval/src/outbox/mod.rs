@@ -6,4 +6,4 @@ mod entry;
 mod sink;
 
 pub use entry::{Entry, EventId, Form};
-pub use sink::{History, STANDARD_OUTPUT, Sink, SinkError, Start};
+pub use sink::{History, STANDARD_OUTPUT, Sink, SinkError, SinkErrorKind, Start};

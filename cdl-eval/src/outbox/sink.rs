@@ -99,16 +99,21 @@ pub trait History {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{cause}")]
 pub struct SinkError {
-    kind: Kind,
+    kind: SinkErrorKind,
     cause: String,
     sent: usize,
     retry_delay: Option<Duration>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Kind {
+/// The kinds of [`SinkError`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SinkErrorKind {
+    /// See [`SinkError::failed`].
     Failed,
+    /// See [`SinkError::rejected`].
     Rejected,
+    /// The reader of a pipe has gone.
     BrokenPipe,
 }
 
@@ -116,7 +121,7 @@ impl SinkError {
     /// The receiver cannot be reached, and a later try may work.
     pub fn failed(cause: impl fmt::Display) -> Self {
         SinkError {
-            kind: Kind::Failed,
+            kind: SinkErrorKind::Failed,
             cause: cause.to_string(),
             sent: 0,
             retry_delay: None,
@@ -126,7 +131,7 @@ impl SinkError {
     /// The receiver will not take this event, however often it is sent.
     pub fn rejected(cause: impl fmt::Display) -> Self {
         SinkError {
-            kind: Kind::Rejected,
+            kind: SinkErrorKind::Rejected,
             ..SinkError::failed(cause)
         }
     }
@@ -146,6 +151,34 @@ impl SinkError {
         }
     }
 
+    /// What kind of trouble this is.
+    pub fn kind(&self) -> SinkErrorKind {
+        self.kind
+    }
+
+    /// The stable name: `sink.rejected` or `sink.failed`.
+    pub fn code(&self) -> &'static str {
+        match self.kind {
+            SinkErrorKind::Rejected => "sink.rejected",
+            SinkErrorKind::Failed | SinkErrorKind::BrokenPipe => "sink.failed",
+        }
+    }
+
+    /// Always `None`: it is about no text.
+    pub fn place(&self) -> Option<crate::Place> {
+        None
+    }
+
+    /// The same as [`cause`](Self::cause).
+    pub fn message(&self) -> &str {
+        &self.cause
+    }
+
+    /// Always `None`: the error of the delivery that it fails has one.
+    pub fn hint(&self) -> Option<&str> {
+        None
+    }
+
     /// What went wrong.
     pub fn cause(&self) -> &str {
         &self.cause
@@ -153,7 +186,7 @@ impl SinkError {
 
     /// Whether it was made by [`rejected`](Self::rejected).
     pub fn is_rejected(&self) -> bool {
-        self.kind == Kind::Rejected
+        self.kind == SinkErrorKind::Rejected
     }
 
     /// See [`retry_after`](Self::retry_after).
@@ -168,7 +201,7 @@ impl SinkError {
 
     /// Whether the reader of a pipe has gone.
     pub fn is_broken_pipe(&self) -> bool {
-        self.kind == Kind::BrokenPipe
+        self.kind == SinkErrorKind::BrokenPipe
     }
 }
 
@@ -177,9 +210,9 @@ impl From<io::Error> for SinkError {
     fn from(error: io::Error) -> Self {
         let is_broken = error.kind() == io::ErrorKind::BrokenPipe;
         let kind = if is_broken {
-            Kind::BrokenPipe
+            SinkErrorKind::BrokenPipe
         } else {
-            Kind::Failed
+            SinkErrorKind::Failed
         };
         SinkError {
             kind,

@@ -19,13 +19,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod error;
+
 use std::path::{Path, PathBuf};
-use std::{fmt, fs, io};
+use std::{fs, io};
 
 use cdl_eval::{MemoryState, Value};
 use cdl_expr::{json, write_json_string};
 use similar::TextDiff;
 
+pub use self::error::{Error, ErrorKind};
 use crate::live::{self, NamedFile, Timing};
 use crate::{Context, Entry, Plan, Timestamp};
 
@@ -40,18 +43,6 @@ const MEMBERS: [&str; 7] = ["type", "key", "data", "tags", "occurred", "seq", "c
 #[derive(Debug, Clone)]
 pub struct Case {
     folder: PathBuf,
-}
-
-/// Why a case could not be run or checked.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Error {
-    /// This file or folder cannot be used.
-    File(PathBuf, io::Error),
-    /// This snapshot was not taken.
-    Snapshot(PathBuf, live::Error),
-    /// The case has no `events.jsonl`, which would be here.
-    NoneExpected(PathBuf),
 }
 
 impl Case {
@@ -103,7 +94,7 @@ impl Case {
                 }
                 Ok(state.apply(seen.delta)?)
             };
-            take().map_err(|error| Error::Snapshot(path.clone(), error))?;
+            take().map_err(|error| Error::of_snapshot(path.clone(), error))?;
         }
         Ok(String::from_utf8(lines).expect("events are text"))
     }
@@ -111,7 +102,7 @@ impl Case {
     /// Makes these the expected events.
     pub fn update(&self, events: &str) -> Result<(), Error> {
         let path = self.folder.join(EXPECTED);
-        fs::write(&path, events).map_err(|cause| Error::File(path, cause))
+        fs::write(&path, events).map_err(|cause| Error::of_file(path, cause))
     }
 
     /// How `events` differ from the expected ones, if they do: `-` is expected, and `+` was given.
@@ -120,9 +111,9 @@ impl Case {
         let path = self.folder.join(EXPECTED);
         let expected = match fs::read_to_string(&path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-                return Err(Error::NoneExpected(path));
+                return Err(Error::none_expected(path));
             }
-            read => read.map_err(|cause| Error::File(path.clone(), cause))?,
+            read => read.map_err(|cause| Error::of_file(path.clone(), cause))?,
         };
         let expected =
             parse(expected.trim_start_matches('\u{feff}')).map_err(|fault| wrong(&path, &fault))?;
@@ -219,7 +210,8 @@ fn time_in_name(path: &Path) -> Option<Timestamp> {
 /// Those that are not hidden, with `2` before `10`.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let listed = fs::read_dir(folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = listed.map_err(|cause| Error::File(folder.to_owned(), cause))?;
+    let mut paths: Vec<PathBuf> =
+        listed.map_err(|cause| Error::of_file(folder.to_owned(), cause))?;
     let name = |path: &PathBuf| {
         path.file_name()
             .unwrap_or_default()
@@ -246,25 +238,5 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 }
 
 fn wrong(path: &Path, fault: &str) -> Error {
-    Error::File(path.to_owned(), io::Error::other(fault))
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Error::File(path, cause) => write!(f, "cannot use {}: {cause}", path.display()),
-            Error::Snapshot(path, cause) => write!(f, "{}: {cause}", path.display()),
-            Error::NoneExpected(path) => write!(f, "there is no {}", path.display()),
-        }
-    }
-}
-
-impl std::error::Error for Error {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self {
-            Error::File(_, cause) => Some(cause),
-            Error::Snapshot(_, cause) => Some(cause),
-            Error::NoneExpected(_) => None,
-        }
-    }
+    Error::of_file(path.to_owned(), io::Error::other(fault))
 }
