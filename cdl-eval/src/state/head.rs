@@ -1,5 +1,7 @@
 //! The state's head: a JSON object that says whose state it is and how far it has got.
 
+use std::cell::RefCell;
+
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
@@ -14,7 +16,12 @@ const FORMAT: u32 = 2;
 /// Every update writes a head and reads one, so it leaves out what it can.
 const USUAL_BYTES: usize = 256;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+thread_local! {
+    /// The head that this thread wrote last, and its text. The next update nearly always reads it.
+    static LAST_WRITTEN: RefCell<Option<(String, Head)>> = const { RefCell::new(None) };
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Head {
     format: u32,
     pub(crate) generation: u64,
@@ -61,7 +68,7 @@ pub(crate) struct Head {
 }
 
 /// How the last snapshot ended, if it was in a format that can be cut at any line.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Lines {
     /// How many items it had, ignored and held ones included.
     pub(crate) count: u64,
@@ -131,6 +138,16 @@ impl Head {
     }
 
     pub(super) fn decode(text: &str) -> Result<Head, Error> {
+        match LAST_WRITTEN.take().filter(|(written, _)| written == text) {
+            Some((_, head)) => {
+                debug_assert!(Head::parse(text).is_ok_and(|parsed| parsed == head));
+                Ok(head)
+            }
+            None => Head::parse(text),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Head, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,
@@ -159,9 +176,12 @@ impl Head {
     pub(crate) fn encode_next(mut self, changes: u64) -> String {
         self.history = XxHash3_128::oneshot_with_seed(self.history, &changes.to_le_bytes()) as u64;
         self.generation += 1;
+        self.was_format_1 = false;
         let mut text = Vec::with_capacity(USUAL_BYTES);
         serde_json::to_writer(&mut text, &self).expect("a head is plain data");
-        String::from_utf8(text).expect("JSON is text")
+        let text = String::from_utf8(text).expect("JSON is text");
+        LAST_WRITTEN.set(Some((text.clone(), self)));
+        text
     }
 
     pub(crate) fn secret(&self) -> u128 {

@@ -95,8 +95,10 @@ impl<'e> Touched<'e> {
             .map(|entry| entry.key.as_str())
             .chain(other_keys)
             .collect();
-        let mut distinct = HashSet::default();
-        keys.retain(|&key| distinct.insert(key));
+        if keys.len() > 1 {
+            let mut distinct = HashSet::default();
+            keys.retain(|&key| distinct.insert(key));
+        }
         let has_versions = start.setup.plan.0.rules.version.is_some();
         let mut touched = Touched {
             by_key: IndexMap::default(),

@@ -58,7 +58,7 @@ fn observe_body(start: &Start<'_>, update: Update<'_>) -> Result<Observation, Er
         ..Counts::default()
     };
     // Debezium's events stand in the order in which they happened.
-    if setup.reading.format_of(update.format) != Format::Debezium {
+    if entries.len() > 1 && setup.reading.format_of(update.format) != Format::Debezium {
         settle_copies(&mut entries, setup.reading.on_duplicate)?;
     }
     let valid: Vec<&Entry> = entries.iter().flatten().flatten().collect();
