@@ -173,6 +173,7 @@ impl<'s> Comparer<'s> {
         self.notes.is_uncompared = self.work.old_item_failed();
         self.notes.is_over_limit = self.work.is_over_limit();
         if self.notes.is_empty() && !self.notes.extras.holds_something() {
+            // They count only beside a lost path, so they alone make no notes.
             self.notes.signs.added_children.clear();
             return Ok((verdict, None));
         }

@@ -132,17 +132,10 @@ impl<'a> Datum<'a> {
         match (self, other) {
             (Datum::Source(a), Datum::Source(b)) => same_nodes(*a, *b),
             (Datum::Text(a), Datum::Text(b)) => same_bytes(a.as_bytes(), b.as_bytes()),
-            _ => self.same_in_any_form(other),
-        }
-    }
-
-    fn same_in_any_form(&self, other: &Datum<'_>) -> bool {
-        match (self, other) {
             (Datum::Null, other) | (other, Datum::Null) => other.is_null(),
             (Datum::Text(text), other) | (other, Datum::Text(text)) => {
                 other.as_str().is_some_and(|other| other == *text)
             }
-            (Datum::Source(a), Datum::Source(b)) => same_nodes(*a, *b),
             (Datum::Computed(a), Datum::Computed(b)) => same_values(a, b),
             (Datum::Source(node), Datum::Computed(value))
             | (Datum::Computed(value), Datum::Source(node)) => {

@@ -69,7 +69,8 @@ pub(super) struct Stretch {
     pub(super) encoding: &'static Encoding,
     pub(super) bytes: Vec<u8>,
     pub(super) steps: Vec<Step<Unknown>>,
-    /// Whether to look for its records in the whole index, which takes a table that is dear to build.
+    /// Whether to look for its records in the whole index. That takes a table, which is built once
+    /// many records are unknown or the scanner has lost its place, and then serves all the rest.
     pub(super) seeks_moved: bool,
 }
 
@@ -212,7 +213,8 @@ impl Scanner<'_> {
     }
 
     /// A lookup in the whole index waits on memory, and a batch can wait for many at once. So here
-    /// it is done only now and then, to find the place again after a long gap.
+    /// it is done only now and then, to find the place again after a long gap. From then on the
+    /// batches [seek moved items](Stretch::seeks_moved) too.
     fn recognise(&mut self, fingerprint: u128, length: usize) -> Option<Position> {
         let is_due = self.unrecognised >= NEARBY / 2
             && (self.unrecognised.is_power_of_two() || self.unrecognised.is_multiple_of(256));

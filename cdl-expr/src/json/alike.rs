@@ -21,6 +21,8 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Each round copies the tokens of the members that the two texts share from where they stand,
+    /// and of the next one's name. It then reads that one's value from `text`.
     fn tokens_of_alike(self, text: &[u8]) -> Option<Tape> {
         let (tokens, mut copied) = (&*self.document.tokens, self.position.number());
         let object = tokens.get(copied).filter(|it| it.kind == Kind::Object)?;
@@ -30,7 +32,8 @@ impl<'a> Node<'a> {
         let own = &self.document.text.as_bytes()[..object.end as usize];
         let mut tape = Tape(tape::room_for(text.len()));
         let mut members = self.contents(Kind::Object);
-        // The two texts are in step from these places on.
+        // `tape` has all of `text` before `theirs`, which stands for our bytes before `ours` and
+        // our tokens before `copied`.
         let (mut ours, mut theirs) = (object.start as usize, 0);
         loop {
             let shared_end = ours + shared_length(&own[ours..], &text[theirs..]);

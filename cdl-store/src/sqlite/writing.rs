@@ -54,9 +54,9 @@ impl Writer for Writing<'_> {
         let records: Vec<_> = (part.writes().into_iter())
             .map(|(id, write)| (id, write.map(ItemWrite::record)))
             .collect();
-        let size_before = self.size;
+        let was_small = self.size < MIDDLING_COMMIT;
         self.size += records.len() + part.events.len();
-        if (size_before + 1..=self.size).contains(&MIDDLING_COMMIT) {
+        if was_small && self.size >= MIDDLING_COMMIT {
             self.reading.database.make_room_for_commit(true)?;
         }
         let db = &*self.reading.db();
