@@ -63,8 +63,12 @@ pub(super) fn read(
     let mut rows = statement.query(parameters).map_err(refused)?;
     while let Some(row) = rows.next().map_err(refused)? {
         for (at, name) in names.iter().enumerate() {
-            let value = row.get_ref(at).map_err(refused)?;
-            table.cell(|json| write(value, json)).map_err(|cause| {
+            // It is lent, since moving it takes as long as writing it.
+            let written = match row.get_ref(at) {
+                Ok(ref value) => table.cell(|json| write(value, json)),
+                Err(cause) => return Err(refused(cause)),
+            };
+            written.map_err(|cause| {
                 Error::unavailable(format!("cannot read `{}`: {cause}", printable(name)))
                     .with_hint("read it as bytes, with `cast(… as blob)`")
             })?;
@@ -87,8 +91,8 @@ fn connect(path: &Path, cancel: CancellationToken) -> rusqlite::Result<Connectio
 
 /// Bytes and infinities are spelt as PostgreSQL spells them.
 #[inline(always)]
-fn write(value: ValueRef<'_>, json: &mut Vec<u8>) -> Result<(), StateError> {
-    Ok(match value {
+fn write(value: &ValueRef<'_>, json: &mut Vec<u8>) -> Result<(), StateError> {
+    Ok(match *value {
         ValueRef::Null => to_writer(json, &()),
         ValueRef::Integer(number) => to_writer(json, &number),
         ValueRef::Real(f64::INFINITY) => to_writer(json, "Infinity"),
