@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use cdl_connect::source::{supply_credentials, supply_env};
 use cdl_eval::{Context, Counts, Plan, Problem, Snapshot, Stamps, Timestamp};
 use cdl_runtime::config::Overrides;
+use cdl_runtime::counted;
 use cdl_syntax::{Capture, Diagnostic};
 
 use crate::capture_file::{self, CaptureFile};
@@ -15,7 +16,6 @@ use crate::flag_hints;
 use crate::output::Output;
 use crate::report::{self, Report};
 use crate::snapshot_file::{self, name};
-use crate::state::counted;
 
 /// How many held items are listed for one snapshot.
 const LISTED_HELD: usize = 10;

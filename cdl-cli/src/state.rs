@@ -207,8 +207,3 @@ pub(crate) fn command(name: &str, state: &Location, rest: &[&str]) -> String {
         .join(words.chain(rest.iter().copied()))
         .expect("only a NUL cannot be quoted")
 }
-
-/// As in "1 event" and "2 events".
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "config")]
 pub mod config;
+mod counted;
 #[cfg(feature = "host")]
 pub mod host;
 #[cfg(feature = "live")]
@@ -21,3 +22,5 @@ pub use cdl_store::{
     Outcome, Pruned, Refusal, SinkFailure, SinkStatus, Status, Store, Transaction, Trouble,
     backend,
 };
+#[doc(hidden)]
+pub use counted::counted;

@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use cdl_runtime::counted;
+
 use crate::failure::{Failure, Result};
 use crate::report::escape;
-use crate::state::{self, Opened, Which, counted, report};
+use crate::state::{self, Opened, Which, report};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

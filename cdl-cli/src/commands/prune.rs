@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::time::SystemTime;
 
 use cdl_expr::{Duration, Timestamp};
+use cdl_runtime::counted;
 
 use crate::failure::Result;
 use crate::report::escape;
-use crate::state::{self, Opened, StateArg, counted};
+use crate::state::{self, Opened, StateArg};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -6,14 +6,16 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use cdl_expr::{Duration, Timestamp};
-use cdl_runtime::{Error, GoodSnapshot, LiveStatus, Location, Log, Refusal, SinkStatus, Status};
+use cdl_runtime::{
+    Error, GoodSnapshot, LiveStatus, Location, Log, Refusal, SinkStatus, Status, counted,
+};
 
 use crate::config_file::ConfigFlag;
 use crate::failure::{Failure, Result};
 use crate::flag_hints;
 use crate::observing;
 use crate::report::escape;
-use crate::state::{self, Opened, Which, counted};
+use crate::state::{self, Opened, Which};
 
 #[derive(clap::Args)]
 #[command(mut_arg("capture", |flag| flag.requires("state")))]

@@ -4,13 +4,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use cdl_runtime::testing::{Case, Error, ErrorKind, FIRST_TIME};
-use cdl_runtime::{Context, Plan, Timestamp};
+use cdl_runtime::{Context, Plan, Timestamp, counted};
 
 use crate::capture_file::CaptureFile;
 use crate::failure::{Failure, Result};
 use crate::observing::{self, PlanFlags};
 use crate::report::{Report, escape, try_each};
-use crate::state::counted;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::meter::HISTORY;
 use super::{CaptureReport, Concern, Report};
-use crate::Timestamp;
+use crate::{Timestamp, counted};
 
 /// The plot's size, as its `viewBox` has it.
 const BARS: usize = 60;
@@ -136,10 +136,6 @@ fn roughly(time: Duration) -> String {
         seconds @ ..172_800 => format!("{} h", seconds / 3_600),
         seconds => format!("{} days", seconds / 86_400),
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[test]

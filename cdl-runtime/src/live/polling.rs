@@ -11,7 +11,7 @@ use super::driver::{Committer, Driver};
 use super::hosting::News;
 use super::trail::Trail;
 use super::{Error, SourceError, clock, validator};
-use crate::Outcome;
+use crate::{Outcome, counted};
 
 /// How often one poll may read the whole source.
 const MAX_READS: usize = 6;
@@ -297,11 +297,7 @@ fn log(outcome: &Outcome) {
             "missing items are kept until a later poll: the list shifted during all {MAX_READS} reads"
         );
     }
-    let noun = if outcome.events == 1 {
-        "event"
-    } else {
-        "events"
-    };
+    let events = counted(outcome.events, "event");
     let ignored = Some(ignored).filter(|&count| count > 0);
-    tracing::info!(ignored, "{}, {} {noun}", outcome.counts, outcome.events);
+    tracing::info!(ignored, "{}, {events}", outcome.counts);
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use cdl_runtime::live::{Error, Options, Service, SourceErrorKind, Totals, runtime};
-use cdl_runtime::{Context, ErrorKind, Location, Plan, Store};
+use cdl_runtime::{Context, ErrorKind, Location, Plan, Store, counted};
 use cdl_syntax::Diagnostic;
 
 use super::Args;
@@ -62,7 +62,7 @@ pub(super) fn run(
             let hint = (!args.dry_run).then(|| format!("see them with: {command}"));
             Report::error(&format!(
                 "the input had {}",
-                state::counted(refused, "bad message")
+                counted(refused, "bad message")
             ))
             .hint(hint.as_deref())
             .print();
