@@ -26,7 +26,7 @@ pub(super) struct Examiner<'a> {
     pub(super) start: &'a Start<'a>,
     pub(super) index: &'a Index<'a>,
     pub(super) held: &'a Held,
-    pub(super) keys: Hasher,
+    pub(super) keys: &'a Hasher,
     pub(super) is_baseline: bool,
 }
 

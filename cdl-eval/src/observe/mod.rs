@@ -35,7 +35,6 @@ pub use staging::{Staged, Staging};
 use crate::compare::Setup;
 use crate::read::Reader;
 use crate::state::agenda::Agenda;
-use crate::state::fingerprint::Hasher;
 use crate::state::head::Head;
 use crate::state::held::Held;
 use crate::{Context, Error, ErrorKind, Observation, Plan, Snapshot, State, StateError, Update};
@@ -162,7 +161,7 @@ impl<'a> Start<'a> {
 
     fn ignore_digest(&self) -> Option<u64> {
         let definition = self.setup.ignore_definition(false)?;
-        Some(Hasher::for_keys(self.head.secret()).digest(&definition))
+        Some(self.head.keys().digest(&definition))
     }
 
     /// A state that another writer changed while it was read looks damaged, and is not. One that

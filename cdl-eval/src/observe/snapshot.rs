@@ -12,7 +12,6 @@ use super::time::{Timers, lacked};
 use super::{Start, hold, pool, removed, scan, settle, stamps};
 use crate::guard::{Doubts, cut_file, out_of_order, shifting_pages};
 use crate::plan::settings::{Missing, OnDuplicate};
-use crate::state::fingerprint::Hasher;
 use crate::state::head::Lines;
 use crate::state::held::Held;
 use crate::state::index::Index;
@@ -47,7 +46,7 @@ pub(super) fn stage<'a>(
         })?;
     }
     let mut index = Index::open(&head, setup.identity(), *state)?;
-    let (held, keys) = (Held::load(&head, *state)?, Hasher::for_keys(head.secret()));
+    let (held, keys) = (Held::load(&head, *state)?, start.head.keys());
     let is_baseline = baseline && head.is_blank;
 
     let mut tally = Tally::new(&index);
@@ -55,7 +54,7 @@ pub(super) fn stage<'a>(
         start,
         index: &index,
         held: &held,
-        keys: keys.clone(),
+        keys,
         is_baseline,
     };
     let mut tallier = Tallier {
@@ -74,7 +73,7 @@ pub(super) fn stage<'a>(
     head.next_id += tally.finish();
     index.drop_lookups();
 
-    let copies = Copies::choose(&tally, reading.on_duplicate, &mut batches, &keys)?;
+    let copies = Copies::choose(&tally, reading.on_duplicate, &mut batches, keys)?;
     // A capture that picks among copies expects the source to count them all.
     let repeats = if reading.on_duplicate == OnDuplicate::Invalid {
         0
@@ -86,7 +85,7 @@ pub(super) fn stage<'a>(
         copies,
         &index,
         (!is_baseline).then_some(&held),
-        &keys,
+        keys,
     );
     let judge = Judge {
         start,

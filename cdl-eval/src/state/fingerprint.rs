@@ -1,5 +1,6 @@
 //! Keyed hashes of items and keys.
 
+use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 
 use twox_hash::XxHash3_128;
@@ -35,7 +36,7 @@ pub(super) fn new_secret(context: &Context) -> Result<u128, Error> {
 
 /// XXH3-128 under a secret that is drawn from the state's secret and a purpose. The same bytes
 /// under another CSV header have another purpose, and so another fingerprint.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Hasher {
     secret: [[u8; 16]; 12],
 }
@@ -48,10 +49,6 @@ impl Hasher {
             XxHash3_128::oneshot(&seed).to_le_bytes()
         });
         Hasher { secret }
-    }
-
-    pub(crate) fn for_keys(state_secret: u128) -> Self {
-        Hasher::new(state_secret, b"key")
     }
 
     #[inline]
@@ -70,6 +67,13 @@ impl Hasher {
     #[inline]
     pub(crate) fn key_hash(&self, identity: &Identity, key: &str) -> u32 {
         self.digest(&identity.trimmed(key)) as u32
+    }
+}
+
+/// It shows nothing of the secret.
+impl fmt::Debug for Hasher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Hasher")
     }
 }
 

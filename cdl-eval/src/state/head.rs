@@ -1,12 +1,13 @@
 //! The state's head: a JSON object that says whose state it is and how far it has got.
 
 use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_128;
 
 use super::agenda::Outlook;
-use super::fingerprint::new_secret;
+use super::fingerprint::{Hasher, new_secret};
 use super::{ItemId, State};
 use crate::error::quote;
 use crate::{Context, Error, ErrorKind, Plan};
@@ -65,6 +66,15 @@ pub(crate) struct Head {
     pub(crate) has_shown_stamps: bool,
     #[serde(skip)]
     pub(crate) was_format_1: bool,
+    #[serde(skip)]
+    derived: OnceLock<Arc<Derived>>,
+}
+
+/// What follows from the secret, and is worked out once for all the updates in a row.
+#[derive(Debug, PartialEq)]
+struct Derived {
+    keys: Hasher,
+    side_prefix: String,
 }
 
 /// How the last snapshot ended, if it was in a format that can be cut at any line.
@@ -134,13 +144,18 @@ impl Head {
             outlook: Outlook::default(),
             has_shown_stamps: false,
             was_format_1: false,
+            derived: OnceLock::new(),
         }
     }
 
     pub(super) fn decode(text: &str) -> Result<Head, Error> {
         match LAST_WRITTEN.take().filter(|(written, _)| written == text) {
             Some((_, head)) => {
-                debug_assert!(Head::parse(text).is_ok_and(|parsed| parsed == head));
+                debug_assert!(
+                    Head::parse(text).is_ok_and(|parsed| {
+                        parsed.derived() == head.derived() && parsed == head
+                    })
+                );
                 Ok(head)
             }
             None => Head::parse(text),
@@ -188,11 +203,25 @@ impl Head {
         u128::from(self.secret[1]) << 64 | u128::from(self.secret[0])
     }
 
+    fn derived(&self) -> &Derived {
+        self.derived.get_or_init(|| {
+            let digest = XxHash3_128::oneshot(&self.secret().to_le_bytes()) as u64;
+            Arc::new(Derived {
+                keys: Hasher::new(self.secret(), b"key"),
+                side_prefix: format!("~{digest:016x}:"),
+            })
+        })
+    }
+
+    /// The hasher of keys, and of all else that needs no purpose of its own.
+    pub(crate) fn keys(&self) -> &Hasher {
+        &self.derived().keys
+    }
+
     /// A key among the versions for a value of our own. It starts with a digest of the secret, so
     /// no item has it.
     pub(crate) fn side_key(&self, name: &str) -> String {
-        let prefix = XxHash3_128::oneshot(&self.secret().to_le_bytes()) as u64;
-        format!("~{prefix:016x}:{name}")
+        [&self.derived().side_prefix, name].concat()
     }
 
     pub(crate) fn take_id(&mut self) -> ItemId {

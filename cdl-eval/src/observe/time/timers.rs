@@ -1,7 +1,5 @@
 //! Starts, keeps and cancels timers as items and rules change.
 
-use std::cell::LazyCell;
-
 use cdl_time::Timestamp;
 
 use crate::compare::{Comparer, Deadlines, Work};
@@ -11,7 +9,6 @@ use crate::observe::staging::{Batches, Fate};
 use crate::observe::tally::{Found, Tally};
 use crate::plan::{Append, TimerRule, Wait};
 use crate::state::agenda::{Agenda, RuleSlot, Status, Timer};
-use crate::state::fingerprint::Hasher;
 use crate::state::head::Head;
 use crate::state::record::Fetched;
 use crate::{Error, ItemId};
@@ -55,17 +52,14 @@ pub(super) fn are_outdated(start: &Start<'_>) -> bool {
 
 /// A digest of what the rules read besides the item: the `map`, and the host's values.
 fn footing(start: &Start<'_>) -> u64 {
-    let (setup, hasher) = (
-        &start.setup,
-        LazyCell::new(|| Hasher::for_keys(start.head.secret())),
-    );
+    let setup = &start.setup;
     let expressions = setup.plan.timers().flat_map(|(_, rule)| match &rule.wait {
         Wait::Until(time) => [Some(&rule.guard), Some(time)],
         Wait::For(_) => [Some(&rule.guard), None],
     });
     let values = expressions.flatten().flat_map(|it| setup.host_inputs(it));
     values.fold(setup.plan.0.timers_map, |digest, value| {
-        digest.rotate_left(7) ^ hasher.digest(&value.to_json())
+        digest.rotate_left(7) ^ start.head.keys().digest(&value.to_json())
     })
 }
 
@@ -279,7 +273,7 @@ impl<'a> Timers<'a> {
         let (mut changed, mut digest) = (self.agenda.save(head)?.peekable(), 0_u64);
         while changed.peek().is_some() {
             let versions: Vec<_> = changed.by_ref().take(PAGES_IN_A_BATCH).collect();
-            let hasher = Hasher::for_keys(head.secret());
+            let hasher = head.keys();
             for (_, text) in &versions {
                 digest = digest.rotate_left(7) ^ hasher.digest(text);
             }

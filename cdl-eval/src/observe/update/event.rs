@@ -5,7 +5,6 @@ use cdl_expr::Value;
 use crate::input::EventHead;
 use crate::observe::{Start, versions};
 use crate::read::{CloudEvent, read_to_string};
-use crate::state::fingerprint::Hasher;
 use crate::{Counts, Error, Format, Observation, Place, Update};
 
 pub(super) fn observe(
@@ -35,7 +34,7 @@ pub(super) fn observe(
     }
     // Delivery is at least once, and an event that came again would undo those after it.
     let mark = event.identity().map(|identity| {
-        let digest = Hasher::for_keys(start.head.secret()).fingerprint(identity.as_bytes());
+        let digest = start.head.keys().fingerprint(identity.as_bytes());
         start.head.side_key(&format!("{digest:032x}"))
     });
     let subject = event.subject();

@@ -39,7 +39,7 @@ pub(super) struct Touched<'e> {
 /// Which contents have been seen at a version, beyond the first.
 pub(super) struct Contents<'a> {
     start: &'a Start<'a>,
-    hasher: Hasher,
+    hasher: &'a Hasher,
     seen: HashSet<String>,
     new: Vec<String>,
 }
@@ -104,7 +104,7 @@ impl<'e> Touched<'e> {
             by_key: IndexMap::default(),
             contents: Contents {
                 start,
-                hasher: Hasher::for_keys(start.head.secret()),
+                hasher: start.head.keys(),
                 seen: HashSet::default(),
                 new: Vec::new(),
             },

@@ -26,7 +26,6 @@ use crate::input::Action;
 use crate::item::{Item, same_nodes};
 use crate::plan::settings::OnDuplicate;
 use crate::problem::Flaw;
-use crate::state::fingerprint::Hasher;
 use crate::state::held::Held;
 use crate::state::record::Record;
 use crate::{Arrival, Counts, Error, ErrorKind, Format, Observation, Problem, Update};
@@ -334,10 +333,7 @@ impl Updater<'_> {
             Some(held) => held,
             none => none.insert(Held::load(head, *state)?),
         };
-        let (keys, rest) = (
-            Hasher::for_keys(head.secret()),
-            setup.identity().rest_of(item),
-        );
+        let (keys, rest) = (head.keys(), setup.identity().rest_of(item));
         let mut clues = [key].into_iter().chain(rest.as_deref());
         let place =
             clues.find_map(|clue| held.from_baseline.binary_search(&keys.digest(clue)).ok());

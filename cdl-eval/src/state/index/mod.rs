@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use self::lookup::Lookup;
 pub(crate) use self::next::NextIndex;
 pub(crate) use self::segment::{Amendment, amend};
-use super::fingerprint::{Hasher, spread};
+use super::fingerprint::spread;
 use super::head::Head;
 use super::record::Fetched;
 use super::{ItemId, State};
@@ -133,7 +133,7 @@ impl<'a> Index<'a> {
         identity: &Identity,
         state: &dyn State,
     ) -> Result<usize, Error> {
-        let keys = Hasher::for_keys(head.secret());
+        let keys = head.keys();
         let mut ids = state.ids().map_err(Error::state)?;
         ids.sort_unstable();
         for chunk in ids.chunks(Fetched::CHUNK) {
