@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bytes::{Reader, put_bytes, put_compressed, put_number, put_step, runs};
 use super::error::Error;
-use super::places::{self, Place, Places};
+use super::places::{Place, Places, ReadRows};
 use super::spread::spread;
 use super::table::{ITEMS, RowId, Sealed};
 
@@ -249,8 +249,12 @@ pub(super) struct Fetched {
 }
 
 impl Fetched {
-    pub(super) fn new(db: &Connection, ids: &[ItemId]) -> Result<Self, Error> {
-        let mut wanted = places::blocks_of(db, ids)?;
+    pub(super) fn new(
+        db: &Connection,
+        places: &mut ReadRows,
+        ids: &[ItemId],
+    ) -> Result<Self, Error> {
+        let mut wanted = places.blocks_of(db, ids)?;
         if wanted.len() < ids.len() {
             return Err(Error::damaged("a remembered item is missing"));
         }

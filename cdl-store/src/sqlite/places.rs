@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 use std::ops::ControlFlow;
 
 use cdl_eval::ItemId;
+use foldhash::HashMap;
 use rusqlite::Connection;
 
 use super::bytes::{Reader, put_number, put_step};
@@ -91,25 +92,47 @@ fn encode(places: &[Place]) -> Option<Vec<u8>> {
     Some(body)
 }
 
-/// The block of each of `ids` that has one. Sorted ids read each row once, as far as they reach.
-pub(super) fn blocks_of(db: &Connection, ids: &[ItemId]) -> Result<Vec<(RowId, ItemId)>, Error> {
-    let mut blocks = Vec::with_capacity(ids.len());
-    for ids in ids.chunk_by(|&a, &b| a < b && row_of(a) == row_of(b)) {
-        PLACES.get(db, row_of(ids[0]), |mut body| {
-            let (mut place, mut passed) = (NOWHERE, 0);
+/// The rows that one transaction has read, since the updates of a commit each ask for their own.
+#[derive(Debug, Default)]
+pub(super) struct ReadRows(HashMap<RowId, Box<[u8]>>);
+
+impl ReadRows {
+    /// A megabyte or so.
+    const MOST: usize = 1024;
+
+    /// A row that does not exist is empty.
+    fn body(&mut self, db: &Connection, number: RowId) -> Result<Reader<'_>, Error> {
+        if !self.0.contains_key(&number) {
+            if self.0.len() == Self::MOST {
+                self.0.clear();
+            }
+            let body = PLACES.get(db, number, |body| Ok(body.0.into()))?;
+            self.0.insert(number, body.unwrap_or_default());
+        }
+        Ok(Reader(&self.0[&number]))
+    }
+
+    /// The block of each of `ids` that has one. Sorted ids walk each row once, as far as they reach.
+    pub(super) fn blocks_of(
+        &mut self,
+        db: &Connection,
+        ids: &[ItemId],
+    ) -> Result<Vec<(RowId, ItemId)>, Error> {
+        let mut blocks = Vec::with_capacity(ids.len());
+        'rows: for ids in ids.chunk_by(|&a, &b| a < b && row_of(a) == row_of(b)) {
+            let (mut body, mut place, mut passed) = (self.body(db, row_of(ids[0]))?, NOWHERE, 0);
             for &id in ids {
                 while passed <= slot(id) {
                     if body.is_empty() {
-                        return Ok(());
+                        continue 'rows;
                     }
                     (place, passed) = (next_place(&mut body, place.block)?, passed + 1);
                 }
                 blocks.extend((place.length > 0).then_some((place.block, id)));
             }
-            Ok(())
-        })?;
+        }
+        Ok(blocks)
     }
-    Ok(blocks)
 }
 
 pub(super) fn all_ids(db: &Connection) -> Result<Vec<ItemId>, Error> {

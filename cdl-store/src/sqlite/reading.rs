@@ -19,6 +19,7 @@ use crate::{BadMessage, Error};
 pub(super) struct Reading<'a> {
     pub(super) database: &'a Database,
     event_ids: Mutex<events::Ids>,
+    places: Mutex<places::ReadRows>,
     last_of_keys: Mutex<Option<KeyBlock>>,
     last_of_versions: Mutex<Option<KeyBlock>>,
 }
@@ -28,6 +29,7 @@ impl<'a> Reading<'a> {
         let reading = Reading {
             database,
             event_ids: Mutex::default(),
+            places: Mutex::default(),
             last_of_keys: Mutex::default(),
             last_of_versions: Mutex::default(),
         };
@@ -66,7 +68,7 @@ impl State for Reading<'_> {
     }
 
     fn read(&self, ids: &[ItemId], each: &mut dyn FnMut(ItemId, &[u8])) -> Result<(), StateError> {
-        let fetched = Fetched::new(&self.db(), ids)?;
+        let fetched = Fetched::new(&self.db(), &mut crate::lock(&self.places), ids)?;
         Ok(fetched.for_each(each)?)
     }
 

@@ -106,7 +106,7 @@ pub(super) fn verify(db: &Connection) -> Result<(), Error> {
         return Err(table::PLACES.missing_row());
     }
     for ids in ids.chunks(1024) {
-        items::Fetched::new(db, ids)?.for_each(&mut |_, _| {})?;
+        items::Fetched::new(db, &mut Default::default(), ids)?.for_each(&mut |_, _| {})?;
     }
     for table in [table::DOCUMENTS, table::ITEMS, table::BAD_MESSAGES] {
         table.scan(db, 0, |_, _| Ok(std::ops::ControlFlow::Continue(())))?;
