@@ -127,6 +127,7 @@ impl Inbox {
 
 /// What waits in a [`Queue`].
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "nearly all are updates")]
 pub enum Input {
     /// An update, and where to send its receipt if its sender waits.
     Update(Incoming, Option<oneshot::Sender<Receipt>>),

@@ -31,6 +31,7 @@ pub(super) fn cloudevents(method: &Method, headers: &HeaderMap) -> Option<Answer
 
 /// Slack's `url_verification`. Unless Slack signed it, a body that has other members is an item.
 pub(super) fn slack(body: &[u8], is_from_slack: bool) -> Option<Answer> {
+    const TYPE: &str = "url_verification";
     #[derive(Deserialize)]
     struct Verification {
         r#type: String,
@@ -39,8 +40,12 @@ pub(super) fn slack(body: &[u8], is_from_slack: bool) -> Option<Answer> {
         others: serde_json::Map<String, serde_json::Value>,
     }
     let body = Some(body).filter(|body| body.len() <= MAX_CHALLENGE_BYTES)?;
-    let asked: Verification = serde_json::from_slice(body).ok()?;
+    // Every delivery comes this way, and looking is much quicker than parsing.
+    let text = str::from_utf8(body)
+        .ok()
+        .filter(|text| text.contains(TYPE))?;
+    let asked: Verification = serde_json::from_str(text).ok()?;
     let is_bare = asked.others.keys().all(|name| name == "token");
-    (asked.r#type == "url_verification" && (is_from_slack || is_bare))
+    (asked.r#type == TYPE && (is_from_slack || is_bare))
         .then(|| Answer::ok(json!({ "challenge": asked.challenge }).to_string()))
 }
