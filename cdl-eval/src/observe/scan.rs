@@ -24,6 +24,9 @@ pub(super) const LONGEST_RUN: usize = u16::MAX as usize;
 /// How far ahead of the expected item to look, to get past a few that changed or went.
 pub(super) const NEARBY: usize = 8;
 
+const LEAST_PATIENCE: usize = NEARBY / 2;
+const MOST_PATIENCE: usize = 256;
+
 /// Comparing one item costs about as much as entering this many in a table.
 const ENTRIES_PER_COMPARISON: usize = 64;
 /// A table of so few entries costs nothing to speak of.
@@ -96,6 +99,9 @@ struct Scanner<'a> {
     expected: Position,
     /// How many records have been batched since then.
     unrecognised: usize,
+    /// How many it takes before the place is sought in the whole index. It doubles while each place
+    /// that is found leads nowhere, as in a shuffled snapshot.
+    patience: usize,
     /// How many have been batched in all.
     batched: usize,
     /// The bytes passed, less those hashed for wrong guesses, so that guessing stays linear.
@@ -121,6 +127,7 @@ pub(super) fn scan(
         purpose: Vec::new(),
         expected: 0,
         unrecognised: 0,
+        patience: LEAST_PATIENCE,
         batched: 0,
         credit: 0,
         stretch: Stretch {
@@ -198,6 +205,9 @@ impl Scanner<'_> {
 
     #[inline]
     fn known(&mut self, position: Position) -> Result<(), Error> {
+        if self.unrecognised == 0 {
+            self.patience = LEAST_PATIENCE;
+        }
         (self.expected, self.unrecognised) = (position + 1, 0);
         push_known(&mut self.stretch.steps, position);
         self.start.setup.context.check_interrupt()?;
@@ -216,8 +226,9 @@ impl Scanner<'_> {
     /// it is done only now and then, to find the place again after a long gap. From then on the
     /// batches [seek moved items](Stretch::seeks_moved) too.
     fn recognise(&mut self, fingerprint: u128, length: usize) -> Option<Position> {
-        let is_due = self.unrecognised >= NEARBY / 2
-            && (self.unrecognised.is_power_of_two() || self.unrecognised.is_multiple_of(256));
+        let is_due = self.unrecognised >= self.patience
+            && (self.unrecognised.is_power_of_two()
+                || self.unrecognised.is_multiple_of(MOST_PATIENCE));
         (self.expected..self.expected + NEARBY)
             .find(|&position| {
                 self.index
@@ -226,7 +237,9 @@ impl Scanner<'_> {
             })
             .or_else(|| {
                 self.stretch.seeks_moved |= is_due;
-                is_due.then(|| self.index.find(fingerprint, length))?
+                let position = is_due.then(|| self.index.find(fingerprint, length))??;
+                self.patience = MOST_PATIENCE.min(self.patience * 2);
+                Some(position)
             })
     }
 
