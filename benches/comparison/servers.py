@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -44,8 +44,11 @@ class Postgres:
         return subprocess.check_output([program("psql"), "-XAtc", query, self.url], text=True)
 
     def cpu_seconds(self) -> float:
-        children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
-        return sum(cpu_seconds(pid) for pid in [self.pid, *map(int, children)])
+        while True:
+            children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+            # A child that ends meanwhile counts as the server's own on the next try.
+            with suppress(FileNotFoundError, ProcessLookupError):
+                return sum(cpu_seconds(pid) for pid in [self.pid, *map(int, children)])
 
 
 @contextmanager
