@@ -40,10 +40,10 @@ pub(super) fn slack(body: &[u8], is_from_slack: bool) -> Option<Answer> {
         others: serde_json::Map<String, serde_json::Value>,
     }
     let body = Some(body).filter(|body| body.len() <= MAX_CHALLENGE_BYTES)?;
-    // Every delivery comes this way, and looking is much quicker than parsing.
+    // Every delivery comes this way, and looking is much quicker than parsing. An escape may hide a letter.
     let text = str::from_utf8(body)
         .ok()
-        .filter(|text| text.contains(TYPE))?;
+        .filter(|text| text.contains(TYPE) || text.contains("\\u"))?;
     let asked: Verification = serde_json::from_str(text).ok()?;
     let is_bare = asked.others.keys().all(|name| name == "token");
     (asked.r#type == TYPE && (is_from_slack || is_bare))

@@ -31,6 +31,8 @@ fn slack_is_answered_and_heard_only_with_a_fresh_signature() {
     };
     let asked = r#"{"token":"t","challenge":"a\"b","type":"url_verification"}"#;
     assert_eq!(send(200, asked, 0).trim(), r#"{"challenge":"a\"b"}"#);
+    let escaped = r#"{"challenge":"c","type":"url\u005fverification"}"#;
+    assert_eq!(send(200, escaped, 0).trim(), r#"{"challenge":"c"}"#);
     hook.expect(401, POST, &[], asked);
     send(401, r#"{"id":1}"#, 3600);
     send(200, r#"{"id":2}"#, 0);
